@@ -1,0 +1,20 @@
+//! What tarndb needs from the machine: files, time, randomness and memory.
+//!
+//! Each has a real form and one that tests control, so that a failure replays from its seed.
+
+mod clock;
+mod disk;
+mod env;
+mod error;
+mod fs;
+mod memory;
+pub mod sim;
+mod words;
+
+pub use clock::{Clock, ManualClock, SystemClock, Timestamp};
+pub use disk::Disk;
+pub use env::Env;
+pub use error::{Error, ErrorKind, Result};
+pub use fs::{Appender, DirLock, FileSystem, LockMode, ReadFile, ReadRequest, WriteFile};
+pub use memory::{Charge, Memory};
+pub use words::{HUGE_PAGE_BYTES, Words, prefetch};
