@@ -83,7 +83,7 @@ impl State {
             return Err(io::ErrorKind::NotADirectory.into());
         }
         for path in dir.ancestors() {
-            if self.find_folder(path).is_err() {
+            if self.position(path).is_none() {
                 self.folders.push(Folder::new(path.into()));
             }
         }
@@ -99,16 +99,20 @@ impl State {
         Ok(names)
     }
 
+    fn position(&self, dir: &Path) -> Option<usize> {
+        self.folders.iter().position(|folder| *folder.path == *dir)
+    }
+
     pub(super) fn find_folder(&self, dir: &Path) -> io::Result<usize> {
-        self.folders
-            .iter()
-            .position(|folder| *folder.path == *dir)
-            .ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.position(dir).ok_or_else(|| match self.find_file(dir) {
+            Ok(_) => io::ErrorKind::NotADirectory.into(),
+            Err(_) => io::ErrorKind::NotFound.into(),
+        })
     }
 
     /// The folder and name of a file that need not exist.
     pub(super) fn locate<'a>(&self, path: &'a Path) -> io::Result<(usize, &'a str)> {
-        if self.find_folder(path).is_ok() {
+        if self.position(path).is_some() {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         let name = path.file_name().and_then(|name| name.to_str());
