@@ -16,7 +16,7 @@ const MIN_WINDOW_BYTES: u64 = 64 << 10;
 const MAX_WINDOW_BYTES: u64 = 1 << 20;
 
 /// From this size on, a system call costs less than faulting in a record's pages.
-const HUGE_RECORD_BYTES: usize = 64 << 10;
+const HUGE_RECORD_BYTES: usize = 16 << 10;
 
 pub(super) struct DiskAppender {
     writer: Arc<Writer>,

@@ -7,12 +7,26 @@
 //! rest to it, so short reads, errors and the end of a file are handled in one place.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::mem;
 
 use super::fill::is_addressable;
 use super::reader::Reader;
 use super::{os, ring};
 use crate::{ReadFile, ReadRequest, Result};
+
+/// Asking the page cache costs about 8% more than a plain read. After this many reads without a
+/// miss, a batch is unlikely to hold two, so only one read in [`SAMPLE_INTERVAL`] still asks.
+const WARM_STREAK: u64 = 256;
+const SAMPLE_INTERVAL: u64 = 8;
+
+/// Below this many reads, hints followed by plain reads finish sooner than a ring does.
+const MIN_RING_READS: usize = 32;
+
+thread_local! {
+    /// This thread's batched reads since the last one known to have missed the page cache.
+    static STREAK: Cell<u64> = const { Cell::new(0) };
+}
 
 /// What is left to do of one request. Its range is addressable.
 pub(super) struct Read<'a> {
@@ -28,8 +42,20 @@ impl Read<'_> {
         self.buf = &mut mem::take(&mut self.buf)[len..];
     }
 
+    /// Reads what needs no wait for the device, or everything if it does not pay to ask.
+    fn start(&mut self) -> Result<()> {
+        let streak = STREAK.replace(STREAK.get() + 1);
+        if (streak < WARM_STREAK || streak.is_multiple_of(SAMPLE_INTERVAL))
+            && let Some(len) = os::read_cached(&self.reader.file, self.offset, self.buf)
+        {
+            self.advance(len);
+            return Ok(());
+        }
+        self.finish()
+    }
+
     fn finish(&mut self) -> Result<()> {
-        self.reader.read_at(self.offset, self.buf)
+        self.reader.read_at(self.offset, mem::take(&mut self.buf))
     }
 }
 
@@ -46,23 +72,16 @@ pub(super) fn read_many(requests: &mut [ReadRequest<'_>], io_uring: bool) -> Res
         };
         let mut read = Read { reader, offset, buf };
         if cold.is_empty() {
-            let is_last = index + 1 == count;
-            let cached = if is_last {
-                None
-            } else {
-                os::read_cached(&read.reader.file, read.offset, read.buf)
-            };
-            let Some(len) = cached else {
-                read.finish()?;
-                continue;
-            };
-            read.advance(len);
+            // The last read has no others to overlap with.
+            if index + 1 == count { read.finish()? } else { read.start()? }
         }
         if !read.buf.is_empty() {
+            STREAK.set(0);
             cold.push(read);
         }
     }
-    if cold.len() > 1 && !(io_uring && ring::read_all(&mut cold)) {
+    let is_read = io_uring && cold.len() >= MIN_RING_READS && ring::read_all(&mut cold);
+    if !is_read && cold.len() > 1 {
         // Hints put the reads in flight together too, at two system calls each.
         cold.iter()
             .for_each(|read| os::will_need(&read.reader.file, read.offset, read.buf.len() as u64));

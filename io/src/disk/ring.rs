@@ -23,6 +23,9 @@ use super::batch::Read;
 const READS_IN_FLIGHT: usize = 128;
 const HINTS_IN_FLIGHT: usize = 128;
 
+/// The kernel holds back a submission's reads until it has prepared them all, while the device idles.
+const READS_A_SUBMISSION: usize = 8;
+
 /// The tag of a hint's completion. That of a read is its index in the batch.
 const HINT: u64 = u64::MAX;
 
@@ -94,6 +97,7 @@ impl Ring {
         while next < reads.len() || unreaped > 0 {
             let mut queue = self.uring.submission();
             while unreaped < READS_IN_FLIGHT
+                && queue.len() < READS_A_SUBMISSION
                 && let Some(read) = reads.get_mut(next)
             {
                 let len = read.buf.len().min(i32::MAX as usize) as u32;
@@ -110,8 +114,11 @@ impl Ring {
                 unreaped += 1;
             }
             drop(queue);
-            // Refilling at half keeps the device busy without a system call a completion.
-            let wanted = if next < reads.len() { unreaped.div_ceil(2) } else { unreaped };
+            let wanted = if next == reads.len() {
+                unreaped
+            } else {
+                usize::from(unreaped == READS_IN_FLIGHT)
+            };
             match self.uring.submit_and_wait(wanted) {
                 Err(cause) if cause.kind() != io::ErrorKind::Interrupted => {
                     self.outwait(reads, unreaped);
