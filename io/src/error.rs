@@ -55,7 +55,10 @@ impl Error {
     #[cold]
     pub fn corruption(path: &Path, offset: u64, what: impl Display) -> Self {
         let path = path.display();
-        Self::new(ErrorKind::Corruption, format_args!("{path} is damaged at offset {offset}: {what}"))
+        Self::new(
+            ErrorKind::Corruption,
+            format_args!("{path} is damaged at offset {offset}: {what}"),
+        )
     }
 
     /// The failure of the system call that was to `action` the file at `path`.

@@ -3,6 +3,7 @@
 //! Each has a real form and one that tests control, so that a failure replays from its seed.
 
 mod clock;
+mod counter;
 mod disk;
 mod env;
 mod error;
@@ -12,6 +13,7 @@ pub mod sim;
 mod words;
 
 pub use clock::{Clock, ManualClock, SystemClock, Timestamp};
+pub use counter::Counter;
 pub use disk::Disk;
 pub use env::Env;
 pub use error::{Error, ErrorKind, Result};

@@ -35,7 +35,10 @@ impl Words {
     pub fn reserve(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(8).saturating_add(HUGE_PAGE_BYTES);
         let map = MmapOptions::new().len(bytes).no_reserve_swap().map_anon().map_err(|cause| {
-            Error::new(ErrorKind::Io, format_args!("cannot reserve {bytes} bytes of memory: {cause}"))
+            Error::new(
+                ErrorKind::Io,
+                format_args!("cannot reserve {bytes} bytes of memory: {cause}"),
+            )
         })?;
         let padding_bytes = map.as_ptr().addr().wrapping_neg() % HUGE_PAGE_BYTES;
         let words = Self { map: map.into(), padding_bytes, len };
@@ -55,6 +58,15 @@ impl Words {
         }
     }
 
+    /// Takes the memory of `range` now, in one call instead of a fault for each page.
+    pub fn populate(&self, range: Range<usize>) {
+        #[cfg(target_os = "linux")]
+        if range.len() > 1024 && range.end <= self.len {
+            let (offset, len) = (self.padding_bytes + range.start * 8, range.len() * 8);
+            let _ = self.map.advise_range(memmap2::Advice::PopulateWrite, offset, len);
+        }
+    }
+
     /// Returns the whole pages within `range` to the system. Each of their words then reads as
     /// zero or as before.
     pub fn release(&self, range: Range<usize>) {
@@ -65,7 +77,8 @@ impl Words {
             let (offset, len) = (self.padding_bytes + start * 8, (end - start) * 8);
             // SAFETY: the range lies in the mapping, and to the atomic words this is a store of
             // zero. Callers of `bytes` promise that their words are not released.
-            let _ = unsafe { self.map.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, len) };
+            let _ =
+                unsafe { self.map.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, len) };
         }
     }
 
@@ -90,7 +103,10 @@ impl Words {
             return self.store(at, bytes);
         }
         let (first, rest) = bytes.split_at(bytes.len().min(8 - used));
-        self[at].store(self[at].load(Relaxed) | (last_word(first).to_le() << (8 * used)).to_le(), Relaxed);
+        self[at].store(
+            self[at].load(Relaxed) | (last_word(first).to_le() << (8 * used)).to_le(),
+            Relaxed,
+        );
         self.store(at + 1, rest);
     }
 
@@ -99,7 +115,10 @@ impl Words {
     pub fn holds(&self, at: usize, bytes: &[u8]) -> bool {
         let Some(words) = self.get(at..at + bytes.len().div_ceil(8)) else { return false };
         let (whole, rest) = bytes.as_chunks::<8>();
-        words.iter().zip(whole).all(|(word, chunk)| word.load(Relaxed) == u64::from_ne_bytes(*chunk))
+        words
+            .iter()
+            .zip(whole)
+            .all(|(word, chunk)| word.load(Relaxed) == u64::from_ne_bytes(*chunk))
             && (rest.is_empty() || words[whole.len()].load(Relaxed) == last_word(bytes))
     }
 
@@ -147,7 +166,12 @@ impl Deref for Words {
     fn deref(&self) -> &[AtomicU64] {
         // SAFETY: the private mapping holds `len` aligned, initialized words behind its padding,
         // lives as long as `self`, and is only ever written through these atomics.
-        unsafe { std::slice::from_raw_parts(self.map.as_mut_ptr().add(self.padding_bytes).cast(), self.len) }
+        unsafe {
+            std::slice::from_raw_parts(
+                self.map.as_mut_ptr().add(self.padding_bytes).cast(),
+                self.len,
+            )
+        }
     }
 }
 

@@ -1,0 +1,162 @@
+//! Merges sources into one entry for each key.
+
+use smallvec::SmallVec;
+use tarndb_io::Result;
+use tarndb_sst::Buffer;
+use tarndb_sst::entry::{Entry, Kind};
+use tarndb_sst::key::{Direction, KeyRange, compare};
+
+use super::heads::Heads;
+use super::{Source, stack};
+
+/// Walks several sources at once. Tombstones of single keys come out like any entry; what a range
+/// tombstone hides is passed by a seek. After an error it must be moved by [`seek`](Self::seek).
+pub struct MergeCursor<S> {
+    /// Newest first.
+    sources: Vec<S>,
+    with_deleted_ranges: SmallVec<[usize; 2]>,
+    heads: Heads,
+    range: KeyRange,
+    direction: Direction,
+    /// The source that lends the current key, and so has not moved on yet.
+    current: Option<usize>,
+    /// The kind of the current entry if it is stacked in `stacked_bytes`.
+    stacked: Option<Kind>,
+    stacked_bytes: Buffer,
+}
+
+impl<S: Source> MergeCursor<S> {
+    /// A cursor over the keys in `range` of `sources`, newest first. It is nowhere yet.
+    #[inline]
+    pub fn new(sources: Vec<S>, range: KeyRange, direction: Direction) -> Self {
+        Self {
+            with_deleted_ranges: (0..sources.len())
+                .filter(|&at| sources[at].has_deleted_ranges())
+                .collect(),
+            heads: Heads::new(sources.len(), direction),
+            sources,
+            range,
+            direction,
+            current: None,
+            stacked: None,
+            stacked_bytes: Buffer::default(),
+        }
+    }
+
+    /// What it merges.
+    #[inline]
+    pub fn sources(&self) -> &[S] {
+        &self.sources
+    }
+
+    /// Moves to the gap just before `key`, or as near to it as the range goes. `None` is the gap
+    /// after all keys.
+    pub fn seek(&mut self, key: Option<&[u8]>) -> Result<()> {
+        let gap = match key {
+            Some(key) if compare(key, &self.range.start).is_lt() => Some(&*self.range.start),
+            Some(key) if self.range.ends_after(key) => Some(key),
+            _ => self.range.end(),
+        };
+        self.current = None;
+        self.heads.reset();
+        for (position, source) in self.sources.iter_mut().enumerate() {
+            let found = source.seek(gap)?;
+            self.heads.set(position, found.then(|| source.key()));
+        }
+        Ok(())
+    }
+
+    /// Moves to the next key, and says whether there was one.
+    #[inline]
+    pub fn advance(&mut self) -> Result<bool> {
+        if let Some(current) = self.current.take() {
+            self.step(current)?;
+        }
+        while let Some((leader, tied)) = self.heads.leader(&self.sources) {
+            let key = self.sources[leader].key();
+            let inside = match self.direction {
+                Direction::Forward => self.range.ends_after(key),
+                Direction::Backward => compare(&self.range.start, key).is_le(),
+            };
+            if !inside {
+                break;
+            }
+            if !self.with_deleted_ranges.is_empty()
+                && let Some((hider, hidden)) = self.hider(key, 0..leader)?
+            {
+                self.pass(hider, &hidden)?;
+                continue;
+            }
+            self.stacked = None;
+            if tied {
+                self.take_older(leader)?;
+            }
+            self.current = Some(leader);
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// The key and entry that [`advance`](Self::advance) found.
+    #[inline]
+    pub fn current(&self) -> (&[u8], Entry<'_>) {
+        let source = &self.sources[self.current.unwrap_or_default()];
+        let entry = self
+            .stacked
+            .map_or_else(|| source.entry(), |kind| Entry { kind, bytes: &self.stacked_bytes });
+        (source.key(), entry)
+    }
+
+    #[inline]
+    fn step(&mut self, position: usize) -> Result<()> {
+        let source = &mut self.sources[position];
+        let found = source.advance()?;
+        self.heads.set(position, found.then(|| source.key()));
+        Ok(())
+    }
+
+    /// The newest of the sources `among` that hides `key` in all older ones, and how far.
+    fn hider(
+        &self,
+        key: &[u8],
+        among: std::ops::Range<usize>,
+    ) -> Result<Option<(usize, KeyRange)>> {
+        for &position in self.with_deleted_ranges.iter().filter(|position| among.contains(position))
+        {
+            if let Some(hidden) = self.sources[position].deleted_around(key)? {
+                return Ok(Some((position, hidden)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Moves the sources older than `hider` out of `hidden`.
+    fn pass(&mut self, hider: usize, hidden: &KeyRange) -> Result<()> {
+        for (position, source) in self.sources.iter_mut().enumerate().skip(hider + 1) {
+            if !self.heads.has_ended(position) && hidden.contains(source.key()) {
+                let found = source.seek(self.direction.exit(hidden))?;
+                self.heads.set(position, found.then(|| source.key()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves on the older sources that are at the `leader`'s key, keeping what counts of them.
+    fn take_older(&mut self, leader: usize) -> Result<()> {
+        for older in leader + 1..self.sources.len() {
+            if !self.heads.is_level(leader, older) {
+                continue;
+            }
+            let newest = self.sources[leader].entry();
+            if !self.stacked.unwrap_or(newest.kind).is_complete() {
+                let hidden = self.hider(self.sources[leader].key(), leader..older)?.is_some();
+                let entry = if hidden { Entry::DELETE } else { self.sources[older].entry() };
+                let so_far =
+                    self.stacked.unwrap_or_else(|| stack(None, self.stacked_bytes.reset(), newest));
+                self.stacked = Some(stack(Some(so_far), &mut self.stacked_bytes, entry));
+            }
+            self.step(older)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! Walks the tables of a run as if they were one.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tarndb_io::Result;
+use tarndb_sst::entry::Entry;
+use tarndb_sst::key::{Direction, KeyHash, KeyRange, Prefix};
+use tarndb_sst::table::{Access, TableCursor};
+
+use super::Source;
+use crate::tree::Run;
+
+/// A position in a run.
+pub struct RunCursor {
+    run: Arc<Run>,
+    /// The tables that are worth visiting.
+    tables: Range<usize>,
+    direction: Direction,
+    access: Access,
+    /// The table that `cursor` is in, and whether it is clipped.
+    table: usize,
+    clipped: bool,
+    cursor: Option<TableCursor>,
+    /// The prefix that the filter let pass, until the first seek shows whether it was right to.
+    expected: Option<(Prefix, KeyHash)>,
+}
+
+impl RunCursor {
+    /// A cursor over the tables of `run` that overlap `range`, unless there are none.
+    #[inline]
+    pub fn new(
+        run: &Arc<Run>,
+        range: &KeyRange,
+        direction: Direction,
+        access: Access,
+    ) -> Option<Self> {
+        let tables = Some(run.overlapping(range)).filter(|tables| !tables.is_empty())?;
+        Some(Self {
+            run: run.clone(),
+            tables,
+            direction,
+            access,
+            table: 0,
+            clipped: false,
+            cursor: None,
+            expected: None,
+        })
+    }
+
+    /// Says that all keys in the cursor's range have the prefix with `hash` under `rule`. Returns
+    /// false if the filters then show that the run has nothing to say.
+    #[inline]
+    pub fn expect_prefix(&mut self, rule: Prefix, hash: KeyHash) -> Result<bool> {
+        let [table] = &self.run.tables()[self.tables.clone()] else { return Ok(true) };
+        if !table.table.filters_by(rule)? {
+            return Ok(true);
+        }
+        if table.table.probe(hash)?.may_contain(hash) {
+            self.expected = Some((rule, hash));
+        } else if self.run.has_deleted_ranges() {
+            self.tables = 0..0;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Seeks to `key` in the table at `position`, or failing that in those beyond it.
+    fn enter(&mut self, mut position: usize, key: Option<&[u8]>) -> Result<bool> {
+        while self.tables.contains(&position) {
+            let table = &self.run.tables()[position];
+            let cursor = match &mut self.cursor {
+                Some(cursor) if self.table == position => cursor,
+                slot => {
+                    slot.insert(TableCursor::new(table.table.clone(), self.direction, self.access))
+                }
+            };
+            (self.table, self.clipped) = (position, table.is_clipped());
+            let gap = key
+                .filter(|key| table.range.contains(key))
+                .or(self.direction.entrance(&table.range));
+            if cursor.seek(gap)? && table.range.contains(cursor.key()) {
+                return Ok(true);
+            }
+            position = self.direction.after(position);
+        }
+        Ok(false)
+    }
+}
+
+impl Source for RunCursor {
+    fn seek(&mut self, key: Option<&[u8]>) -> Result<bool> {
+        let position = match self.direction {
+            Direction::Forward => {
+                key.map_or(usize::MAX, |key| self.run.count_ended(key).max(self.tables.start))
+            }
+            Direction::Backward => self.run.count_started(key).min(self.tables.end).wrapping_sub(1),
+        };
+        let found = self.enter(position, key)?;
+        if let Some((rule, hash)) = self.expected.take()
+            && !(found && rule.of(self.key()).map(KeyHash::of) == Some(hash))
+        {
+            self.run.tables()[self.tables.start].table.missed(hash)?;
+        }
+        Ok(found)
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Result<bool> {
+        let Some(cursor) = &mut self.cursor else { return Ok(false) };
+        if cursor.advance()?
+            && (!self.clipped || self.run.tables()[self.table].range.contains(cursor.key()))
+        {
+            return Ok(true);
+        }
+        self.enter(self.direction.after(self.table), None)
+    }
+
+    #[inline]
+    fn key(&self) -> &[u8] {
+        self.cursor.as_ref().map_or(&[], TableCursor::key)
+    }
+
+    #[inline]
+    fn entry(&self) -> Entry<'_> {
+        self.cursor.as_ref().map_or(Entry::DELETE, TableCursor::entry)
+    }
+
+    fn has_deleted_ranges(&self) -> bool {
+        self.run.has_deleted_ranges()
+    }
+
+    fn deleted_around(&self, key: &[u8]) -> Result<Option<KeyRange>> {
+        self.run.table_of(key).map_or(Ok(None), |table| table.deleted_around(key))
+    }
+}

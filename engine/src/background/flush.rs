@@ -1,0 +1,142 @@
+//! Writes a sealed generation as tables, and puts them in its place.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use tarndb_compaction::merge::{MergeCursor, Rules};
+use tarndb_compaction::rewrite::{Output, Recipe, Target};
+use tarndb_compaction::tree::{Tables, Tree};
+use tarndb_io::Result;
+use tarndb_sst::cache::Rows;
+use tarndb_sst::filter::FilterKind;
+use tarndb_sst::key::{Direction, KeyRange, RangeSet};
+
+use super::with_recipe;
+use crate::db::Core;
+use crate::family::FamilyState;
+use crate::log::LogFile;
+use crate::manifest::Edit;
+use crate::memtable::{Frozen, MemtableSource};
+
+/// The writes between two seals.
+#[derive(Default)]
+pub(crate) struct Generation {
+    pub number: u64,
+    /// Each family that was written, with its memtables, oldest first. Only recovery makes several.
+    pub memtables: Vec<(Arc<FamilyState>, Vec<Frozen>)>,
+    pub bytes: usize,
+    /// Keeps the log open for syncs.
+    pub log: Option<Arc<LogFile>>,
+}
+
+impl Generation {
+    /// One generation of all `parts`, oldest first.
+    pub(super) fn joined<'a>(number: u64, parts: impl Iterator<Item = &'a Self>) -> Self {
+        let (mut families, mut bytes) = (BTreeMap::new(), 0);
+        for part in parts {
+            bytes += part.bytes;
+            for (family, memtables) in &part.memtables {
+                families
+                    .entry(family.id)
+                    .or_insert((family.clone(), Vec::new()))
+                    .1
+                    .extend_from_slice(memtables);
+            }
+        }
+        Self { number, memtables: families.into_values().collect(), bytes, log: None }
+    }
+
+    /// The same to the schedule, without holding anything.
+    pub(super) fn emptied(&self) -> Self {
+        Self { number: self.number, bytes: self.bytes, ..Self::default() }
+    }
+
+    /// The families from the largest down, so that only small tables share a file.
+    fn by_size(&self) -> Vec<&(Arc<FamilyState>, Vec<Frozen>)> {
+        let mut families: Vec<_> = self.memtables.iter().collect();
+        families.sort_by_key(|(_, memtables)| {
+            std::cmp::Reverse(
+                memtables.iter().map(|frozen| frozen.memtable().bytes()).sum::<usize>(),
+            )
+        });
+        families
+    }
+
+    /// Writes a run for each family. `is_oldest` says that no other generation waits before it.
+    pub(super) fn write(&self, core: &Core, is_oldest: bool) -> Result<Vec<Tables>> {
+        let mut output = Output::new(&core.folder);
+        for (family, memtables) in self.by_size() {
+            let view = family.view_of_tables();
+            let live = memtables.iter().rev().filter(|_| view.check_live().is_ok());
+            let sources = live
+                .map(|memtable| MemtableSource::for_flush(memtable.clone(), core.budget.memory()));
+            let input =
+                MergeCursor::new(sources.collect(), KeyRange::default(), Direction::Forward);
+            core.budget.cache().trim();
+            let bottom = is_oldest && view.tree.runs().is_empty();
+            let target = Target {
+                bottom,
+                filter: FilterKind::Bloom,
+                generation: self.number,
+                vacate: &BTreeSet::new(),
+            };
+            with_recipe(core, family, &view, |recipe| {
+                // A filter sees what compaction meets, not what was written a moment ago.
+                let recipe = Recipe { rules: Rules { filter: None, ..recipe.rules }, ..recipe };
+                output.write_run(input, deleted_ranges(memtables), &recipe, &target)
+            })?;
+        }
+        output.finish()
+    }
+
+    /// Commits the `runs` that [`write`](Self::write) made, and takes the memtables out of view.
+    pub(super) fn install(&self, core: &Core, runs: &[Tables]) -> Result<()> {
+        let mut catalog = core.catalog.lock();
+        let mut trees = BTreeMap::new();
+        for ((family, memtables), tables) in self.by_size().into_iter().zip(runs) {
+            if catalog.has_family(family.id) {
+                let tree = family.view.load().tree.with_flush(
+                    catalog.new_run_id(),
+                    tables.clone(),
+                    &deleted_ranges(memtables),
+                );
+                trees.insert(family.id, Arc::new(tree));
+            }
+        }
+        catalog.commit(
+            core,
+            Edit { trees: trees.clone(), flushed: Some(self.number), ..Edit::default() },
+        )?;
+        for (family, memtables) in &self.memtables {
+            let Some(tree) = trees.remove(&family.id) else { continue };
+            let rows = next_rows(core, family, memtables, &tree);
+            family.edit_view(|view| {
+                view.memtables.retain(|kept| {
+                    !memtables.iter().any(|flushed| Arc::ptr_eq(kept, flushed.memtable()))
+                });
+                (view.tree, view.rows) = (tree, rows);
+            });
+        }
+        Ok(())
+    }
+}
+
+fn deleted_ranges(memtables: &[Frozen]) -> RangeSet {
+    memtables
+        .iter()
+        .flat_map(|memtable| memtable.deleted_ranges().ranges().to_vec())
+        .collect::<Vec<_>>()
+        .into()
+}
+
+/// Brings the cached rows up to date with `memtables`. If they are likely to be read, they all go
+/// into whatever room the cache has, so that a flush does not turn hot keys cold.
+fn next_rows(core: &Core, family: &FamilyState, memtables: &[Frozen], tree: &Tree) -> Rows {
+    let (cache, view) = (core.folder.cache(), family.view.load());
+    if view.config.filter.is_some() || memtables.iter().any(Frozen::has_deleted_ranges) {
+        return Rows::new(cache);
+    }
+    let raw_bytes: f64 = tree.tables().map(|table| table.scaled(table.census().raw_bytes)).sum();
+    let spread = family.take_was_read() || raw_bytes < core.budget.limit_bytes() as f64 / 2.0;
+    view.rows.refresh(cache, memtables.iter().flat_map(Frozen::rows), spread)
+}

@@ -1,0 +1,153 @@
+//! Where callers hand work to the background, and wait for it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Release;
+
+use tarndb_io::Result;
+
+use super::Generation;
+use super::schedule::{Flush, Schedule};
+use crate::db::Core;
+
+impl Core {
+    pub fn schedule_flush(&self, generation: Generation) {
+        let mut schedule = self.schedule.lock();
+        schedule.flushes.push_back(Flush {
+            generation: Arc::new(generation),
+            written: None,
+            is_running: false,
+        });
+        self.report_sealed(&schedule);
+        drop(schedule);
+        self.budget.pool().wake();
+    }
+
+    /// Makes all that has been sealed so far one generation, which must be flushed before any write.
+    pub fn schedule_recovered(&self, number: u64) {
+        let parts = std::mem::take(&mut self.schedule.lock().flushes);
+        self.schedule_flush(Generation::joined(
+            number,
+            parts.iter().map(|flush| &*flush.generation),
+        ));
+        self.raise_barrier(number);
+    }
+
+    /// Makes writes wait until `generation` is in tables.
+    pub fn raise_barrier(&self, generation: u64) {
+        let mut schedule = self.schedule.lock();
+        schedule.barrier = schedule.barrier.max(generation);
+        self.ask_for_attention_in(&mut schedule);
+    }
+
+    pub fn wait_for_barrier(&self) -> Result<()> {
+        let barrier = self.schedule.lock().barrier;
+        self.wait_flushed(barrier)
+    }
+
+    /// Makes writes [`attend`](Self::attend) first, until one has done so since.
+    pub fn ask_for_attention(&self) {
+        self.ask_for_attention_in(&mut self.schedule.lock());
+        self.budget.pool().wake();
+    }
+
+    pub(super) fn ask_for_attention_in(&self, schedule: &mut Schedule) {
+        schedule.attention_asked += 1;
+        self.needs_attention.store(true, Release);
+    }
+
+    pub fn attention_asked(&self) -> u64 {
+        self.schedule.lock().attention_asked
+    }
+
+    /// Lets writes pass unhindered, unless attention was asked for again since `asked`.
+    pub fn end_attention(&self, asked: u64) -> Result<()> {
+        let schedule = self.schedule.lock();
+        if schedule.attention_asked != asked {
+            drop(schedule);
+            return self.attend();
+        }
+        self.needs_attention.store(false, Release);
+        Ok(())
+    }
+
+    /// Waits until `generation` is in tables, or a flush has failed.
+    pub fn wait_flushed(&self, generation: u64) -> Result<()> {
+        let mut schedule = self.schedule.lock();
+        if schedule.is_flushed(generation) && !schedule.is_stopped {
+            return Ok(());
+        }
+        let failures = schedule.flush_trouble.count;
+        schedule.flush_trouble.pause_ticks = 0;
+        drop(schedule);
+        self.budget.pool().wake();
+        self.budget.pool().wait_until(|| {
+            let schedule = self.schedule.lock();
+            match schedule.flush_trouble.since(failures) {
+                _ if schedule.is_stopped => Err(self.closed_error()),
+                Some(error) if !schedule.is_flushed(generation) => Err(error),
+                _ => Ok(schedule.is_flushed(generation)),
+            }
+        })
+    }
+
+    /// Has every family looked at, and waits until `is_done` or a compaction has failed.
+    pub fn wait_for_compaction(&self, is_done: impl Fn() -> bool) -> Result<()> {
+        let mut failures = BTreeMap::new();
+        for (id, upkeep) in &mut self.schedule.lock().families {
+            failures.insert(*id, upkeep.trouble.count);
+            (upkeep.is_stale, upkeep.trouble.pause_ticks) = (true, 0);
+        }
+        self.budget.pool().wake();
+        self.budget.pool().wait_until(|| {
+            self.check_open()?;
+            let schedule = self.schedule.lock();
+            let mut upkeeps = schedule.families.iter();
+            let failure = upkeeps.find_map(|(id, upkeep)| {
+                upkeep.trouble.since(failures.get(id).copied().unwrap_or_default())
+            });
+            drop(schedule);
+            failure.map_or_else(|| Ok(is_done()), Err)
+        })
+    }
+
+    pub fn wait_idle(&self) -> Result<()> {
+        self.check_open()?;
+        if self.read_only {
+            return Ok(());
+        }
+        self.seal_if_overdue();
+        self.schedule.lock().idle_waiters += 1;
+        let idle = self.wait_until_idle();
+        self.schedule.lock().idle_waiters -= 1;
+        idle
+    }
+
+    fn wait_until_idle(&self) -> Result<()> {
+        let is_flushing = || !self.schedule.lock().flushes.is_empty();
+        let is_compacting = || {
+            let schedule = self.schedule.lock();
+            schedule.running_jobs > 0 || !schedule.families.values().all(|upkeep| upkeep.is_done())
+        };
+        loop {
+            self.wait_flushed(u64::MAX)?;
+            self.wait_for_compaction(|| is_flushing() || !is_compacting())?;
+            if !is_flushing() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Starts no more jobs, waits for those that are running, and forgets the rest.
+    pub fn stop_background(&self) {
+        self.schedule.lock().is_stopped = true;
+        let pool = self.budget.pool();
+        let stopped = pool.wait_until(|| Ok(self.schedule.lock().running_jobs == 0));
+        debug_assert!(stopped.is_ok());
+        let mut schedule = self.schedule.lock();
+        let undone =
+            (std::mem::take(&mut schedule.flushes), std::mem::take(&mut schedule.families));
+        drop((schedule, undone));
+        pool.leave(self);
+    }
+}

@@ -1,0 +1,115 @@
+//! The handle to a database, which hands each call to the part that does the work.
+
+mod core;
+mod families;
+mod open;
+mod options;
+mod stats;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use tarndb_io::Result;
+
+pub(crate) use self::core::Core;
+use crate::{Batch, Family, FamilyOptions, Snapshot};
+pub use options::{Durability, Options};
+pub use stats::{FamilyStats, Stats};
+
+/// A database. Clones share it, and any number of threads may use it at once.
+///
+/// It closes with [`close`](Self::close), or when the last clone, [`Family`], cursor and snapshot
+/// have been dropped.
+#[derive(Clone)]
+pub struct Db(Arc<Handle>);
+
+/// What users hold. Background threads hold only the [`Core`], and so keep nothing open.
+struct Handle(Arc<Core>);
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        if let Err(error) = self.0.close() {
+            tracing::error!(%error, "a database that was dropped could not be closed cleanly");
+        }
+    }
+}
+
+impl Db {
+    /// Opens the database in the folder at `path`, or creates it.
+    ///
+    /// Fails with `Locked` if it is open elsewhere, and with `Corruption` if files are damaged or
+    /// missing; a failure changes nothing that is stored.
+    pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self> {
+        Ok(Self(Arc::new(Handle(open::open(path.as_ref(), options)?))))
+    }
+
+    #[inline]
+    pub(crate) fn core(&self) -> &Arc<Core> {
+        &self.0.0
+    }
+
+    /// Opens the family called `name`, or creates it. Options that are set replace the stored
+    /// ones, for all handles to the family; those left unset keep their stored values.
+    pub fn family(&self, name: &str, options: FamilyOptions) -> Result<Family> {
+        Ok(Family::new(self.clone(), self.core().open_family(name, &options)?))
+    }
+
+    /// The names of all families, sorted.
+    pub fn family_names(&self) -> Result<Vec<String>> {
+        let mut names: Vec<_> =
+            self.core().families()?.iter().map(|family| family.name.clone()).collect();
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    /// Removes a family and all that it holds, durably, like every write before. Its handles then
+    /// give `NotFound`, while snapshots and cursors from before keep reading it.
+    pub fn drop_family(&self, name: &str) -> Result<()> {
+        self.core().drop_family(name)
+    }
+
+    /// Applies all of `batch` or none of it. No read sees only a part.
+    pub fn write(&self, batch: &Batch) -> Result<()> {
+        self.core().write_batch(batch)
+    }
+
+    /// A view of all families as they are now. It keeps the memtables and tables of this moment
+    /// for as long as it lives.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::new(self)
+    }
+
+    /// Makes every write so far survive power loss.
+    pub fn sync(&self) -> Result<()> {
+        self.core().sync()
+    }
+
+    /// Moves every write so far into tables, which also makes it survive power loss.
+    pub fn flush(&self) -> Result<()> {
+        self.core().flush()
+    }
+
+    /// Waits until no background work is due, including the tidying that is put off while writes
+    /// go on. Reports the error if some of it fails.
+    pub fn wait_idle(&self) -> Result<()> {
+        self.core().wait_idle()
+    }
+
+    /// What the database holds, and the work that it has done since it was opened.
+    pub fn stats(&self) -> Result<Stats> {
+        Stats::of(self.core())
+    }
+
+    /// Flushes, and releases the folder. All handles then give `Closed`. Closing again does
+    /// nothing. Dropping the database does the same, but cannot report a failure.
+    pub fn close(&self) -> Result<()> {
+        self.core().close()
+    }
+}
+
+impl fmt::Debug for Db {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Db").field(&self.core().folder.path()).finish()
+    }
+}

@@ -1,0 +1,110 @@
+//! How a database is opened.
+
+use std::sync::Arc;
+
+use tarndb_io::{Clock, Disk, Env};
+
+use crate::Budget;
+
+/// What a write that has returned survives. After any crash, in any mode, the database is a prefix
+/// of its history across all families.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Durability {
+    /// Power loss. Concurrent writers share one sync.
+    #[default]
+    Sync,
+    /// A crash of the process.
+    Process,
+    /// Nothing, until it is flushed, synced or closed. There is no log.
+    None,
+}
+
+/// Options for [`Db::open`](crate::Db::open). None of them is stored.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub(crate) budget: Option<Budget>,
+    pub(crate) durability: Durability,
+    pub(crate) create_if_missing: bool,
+    pub(crate) read_only: bool,
+    pub(crate) max_open_files: usize,
+    pub(crate) env: Env,
+    disk: Disk,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            budget: None,
+            durability: Durability::default(),
+            create_if_missing: true,
+            read_only: false,
+            max_open_files: 256,
+            env: Env::default(),
+            disk: Disk::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The memory and background threads to use. By default a database has 256 MiB to itself.
+    #[must_use]
+    pub fn budget(self, budget: Budget) -> Self {
+        Self { budget: Some(budget), ..self }
+    }
+
+    /// What a write survives. The default is [`Durability::Sync`].
+    #[must_use]
+    pub fn durability(self, durability: Durability) -> Self {
+        Self { durability, ..self }
+    }
+
+    /// Whether a path without a database gets a new one, as by default, or `NotFound`.
+    #[must_use]
+    pub fn create_if_missing(self, create_if_missing: bool) -> Self {
+        Self { create_if_missing, ..self }
+    }
+
+    /// Opens without changing or creating anything. Many may do so at once, but not while the
+    /// database is open for writing.
+    #[must_use]
+    pub fn read_only(self, read_only: bool) -> Self {
+        Self { read_only, ..self }
+    }
+
+    /// How many files stay open for reading. The default is 256.
+    #[must_use]
+    pub fn max_open_files(self, max_open_files: usize) -> Self {
+        Self { max_open_files, ..self }
+    }
+
+    /// Reads tables through memory mappings. That saves a system call on each read that misses
+    /// the cache, but an I/O error, or a file cut short from outside, then kills the process.
+    #[must_use]
+    pub fn mapped_reads(self, mapped_reads: bool) -> Self {
+        self.on_disk(|disk| disk.mapped_reads(mapped_reads))
+    }
+
+    /// Whether batched reads and read-ahead may use io_uring, as by default. Where the system
+    /// refuses it, they do without.
+    #[must_use]
+    pub fn io_uring(self, io_uring: bool) -> Self {
+        self.on_disk(|disk| disk.io_uring(io_uring))
+    }
+
+    fn on_disk(self, change: impl FnOnce(Disk) -> Disk) -> Self {
+        let disk = change(self.disk);
+        Self { env: self.env.with_fs(Arc::new(disk.clone())), disk, ..self }
+    }
+
+    /// The clock that stamps and expires entries.
+    #[must_use]
+    pub fn clock(self, clock: Arc<dyn Clock>) -> Self {
+        Self { env: self.env.with_clock(clock), ..self }
+    }
+
+    /// The file system, clock and randomness, all at once: for simulations.
+    #[must_use]
+    pub fn env(self, env: Env) -> Self {
+        Self { env, ..self }
+    }
+}

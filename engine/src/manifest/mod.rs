@@ -1,0 +1,10 @@
+//! The manifest: the one file that says which others make up the database.
+//!
+//! It is written anew for every change and renamed into place. So it never holds more than the
+//! present, is never appended to behind a failed write, and is either whole or damaged.
+
+mod catalog;
+mod format;
+
+pub(crate) use catalog::{Catalog, Edit};
+pub(crate) use format::{Label, LogEntry, Manifest, NEW_MANIFEST_NAME};

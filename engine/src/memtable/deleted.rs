@@ -1,0 +1,96 @@
+//! A memtable's range tombstones.
+//!
+//! They lie on *sheets*: skip lists of ranges that do not overlap, so that one seek finds the range
+//! around a key. Sheets only grow, and every range on one is newer than all on those beneath it. A
+//! range that overlaps the top sheet starts a new one, after sheets of like size have been pressed
+//! together. So there are logarithmically many, and a view keeps the stack that it began with.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::sync::Arc;
+
+use crossbeam_skiplist::SkipMap;
+use tarndb_sst::key::{Key, KeyRange, RangeSet};
+
+use super::SeqNo;
+
+/// The memory that a tombstone takes beside long keys.
+pub const TOMBSTONE_BYTES: usize = 256;
+
+#[derive(Clone)]
+struct Tombstone {
+    range: KeyRange,
+    seq: SeqNo,
+}
+
+type Sheet = SkipMap<Key, Tombstone>;
+
+/// Sheets from the bottom up.
+#[derive(Default)]
+pub struct DeletedRanges(Vec<Arc<Sheet>>);
+
+impl DeletedRanges {
+    /// Applies `read` to the newest tombstone that covers `key` and is no newer than `as_of`.
+    pub fn find<T>(
+        &self,
+        key: &[u8],
+        as_of: SeqNo,
+        read: impl Fn(&KeyRange, SeqNo) -> T,
+    ) -> Option<T> {
+        self.0.iter().rev().find_map(|sheet| {
+            let entry = sheet.upper_bound(Bound::Included(key))?;
+            let Tombstone { range, seq } = entry.value();
+            (*seq <= as_of && range.ends_after(key)).then(|| read(range, *seq))
+        })
+    }
+
+    /// When `key` was last deleted, as of `as_of`.
+    #[inline]
+    pub fn seq_of(&self, key: &[u8], as_of: SeqNo) -> Option<SeqNo> {
+        self.find(key, as_of, |_, seq| seq)
+    }
+
+    /// Every key that is covered.
+    pub fn all(&self) -> RangeSet {
+        let tombstones = self.0.iter().flat_map(|sheet| sheet.iter());
+        tombstones.map(|entry| entry.value().range.clone()).collect::<Vec<_>>().into()
+    }
+
+    /// Adds a tombstone. If that takes a new stack, it is returned.
+    pub fn add(&self, range: KeyRange, seq: SeqNo) -> Option<Self> {
+        let tombstone = Tombstone { range, seq };
+        let has_room = |sheet: &&Arc<Sheet>| {
+            let before_end =
+                sheet.upper_bound(tombstone.range.end().map_or(Bound::Unbounded, Bound::Excluded));
+            before_end.is_none_or(|entry| !entry.value().range.overlaps(&tombstone.range))
+        };
+        if let Some(top) = self.0.last().filter(has_room) {
+            top.insert(tombstone.range.start.clone(), tombstone);
+            return None;
+        }
+        let mut sheets = self.0.clone();
+        while let [.., lower, upper] = &sheets[..]
+            && lower.len() <= 2 * upper.len()
+        {
+            let pressed = press(lower, upper);
+            sheets.splice(sheets.len() - 2.., [Arc::new(pressed)]);
+        }
+        sheets.push(Arc::new(Sheet::from_iter([(tombstone.range.start.clone(), tombstone)])));
+        Some(Self(sheets))
+    }
+}
+
+/// One sheet with all of `upper`, and what shows of `lower` beside it.
+fn press(lower: &Sheet, upper: &Sheet) -> Sheet {
+    let covered =
+        RangeSet::from(upper.iter().map(|entry| entry.value().range.clone()).collect::<Vec<_>>());
+    let mut tombstones: BTreeMap<_, _> =
+        upper.iter().map(|entry| (entry.key().clone(), entry.value().clone())).collect();
+    for entry in lower {
+        let Tombstone { range, seq } = entry.value();
+        let showing = covered.gaps(range).into_iter();
+        tombstones
+            .extend(showing.map(|range| (range.start.clone(), Tombstone { range, seq: *seq })));
+    }
+    tombstones.into_iter().collect()
+}

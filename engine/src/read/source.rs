@@ -1,0 +1,90 @@
+//! The memtables and runs that a cursor merges.
+
+use tarndb_compaction::merge::{RunCursor, Source};
+use tarndb_io::Result;
+use tarndb_sst::entry::Entry;
+use tarndb_sst::key::{Direction, KeyHash, KeyRange, Prefix};
+use tarndb_sst::table::Access;
+
+use super::FrozenView;
+use crate::memtable::MemtableSource;
+
+pub(super) enum Layer {
+    Memtable(MemtableSource),
+    Run(RunCursor),
+}
+
+/// The layers of `frozen` that may have something to say about `range`, newest first.
+pub(super) fn layers(
+    frozen: &FrozenView,
+    range: &KeyRange,
+    direction: Direction,
+) -> Result<Vec<Layer>> {
+    let view = &frozen.view;
+    let mut layers = Vec::with_capacity(view.memtables.len() + view.tree.runs().len());
+    let sealed = view.memtables[usize::from(frozen.active.is_some())..]
+        .iter()
+        .filter_map(|memtable| memtable.sealed());
+    for memtable in frozen.active.clone().into_iter().chain(sealed) {
+        layers.push(Layer::Memtable(MemtableSource::new(memtable, direction)));
+    }
+    let prefix =
+        view.config.settings.prefix.and_then(|rule| Some((rule, only_prefix(rule, range)?)));
+    for mut run in view
+        .tree
+        .runs()
+        .iter()
+        .filter_map(|run| RunCursor::new(run, range, direction, Access::Cached))
+    {
+        if prefix.map_or(Ok(true), |(rule, hash)| run.expect_prefix(rule, hash))? {
+            layers.push(Layer::Run(run));
+        }
+    }
+    Ok(layers)
+}
+
+/// The hash of the prefix that all keys in `range` have, if they do.
+fn only_prefix(rule: Prefix, range: &KeyRange) -> Option<KeyHash> {
+    let prefix = rule.of(&range.start)?;
+    (!range.outlasts(&KeyRange::prefixed(prefix))).then(|| KeyHash::of(prefix))
+}
+
+macro_rules! either {
+    ($layer:expr, $source:ident => $call:expr) => {
+        match $layer {
+            Layer::Memtable($source) => $call,
+            Layer::Run($source) => $call,
+        }
+    };
+}
+
+impl Source for Layer {
+    #[inline]
+    fn seek(&mut self, key: Option<&[u8]>) -> Result<bool> {
+        either!(self, source => source.seek(key))
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Result<bool> {
+        either!(self, source => source.advance())
+    }
+
+    #[inline]
+    fn key(&self) -> &[u8] {
+        either!(self, source => source.key())
+    }
+
+    #[inline]
+    fn entry(&self) -> Entry<'_> {
+        either!(self, source => source.entry())
+    }
+
+    #[inline]
+    fn has_deleted_ranges(&self) -> bool {
+        either!(self, source => source.has_deleted_ranges())
+    }
+
+    fn deleted_around(&self, key: &[u8]) -> Result<Option<KeyRange>> {
+        either!(self, source => source.deleted_around(key))
+    }
+}

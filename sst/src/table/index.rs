@@ -1,0 +1,79 @@
+//! The two levels of a table's index. Both are stored as postcard records.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Malformed;
+use crate::file::{Extent, from_bytes};
+use crate::filter::{FilterKind, Sketch};
+use crate::key::{KeyIndex, Prefix, RangeSet};
+
+/// The top level, and all else that a reader needs before it can find anything.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Outline {
+    /// Where each section but the first starts.
+    pub separators: KeyIndex,
+    /// Each section's [`SectionIndex`].
+    pub sections: Vec<Extent>,
+    pub filter_kind: FilterKind,
+    pub filter_parts: Vec<Extent>,
+    /// The rule whose prefixes are in the filter.
+    pub prefix: Option<Prefix>,
+    /// They hide older tables' keys, never this table's own.
+    pub deleted: RangeSet,
+    pub sketch: Sketch,
+}
+
+impl Outline {
+    pub fn decode(bytes: &[u8]) -> Result<Self, Malformed> {
+        let outline: Self = from_bytes(bytes)?;
+        let sound = outline.separators.is_sound()
+            && outline.separators.len() == outline.sections.len().saturating_sub(1)
+            && !outline.filter_parts.is_empty();
+        sound.then_some(outline).ok_or(Malformed("a table's outline contradicts itself"))
+    }
+}
+
+/// Finds the blocks of one section, which lie back to back.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct SectionIndex {
+    /// Where each block but the first starts.
+    pub separators: KeyIndex,
+    pub offset: u64,
+    /// Where each block starts, and the last ends, counted from `offset`.
+    pub bounds: Box<[u32]>,
+}
+
+impl SectionIndex {
+    pub fn decode(bytes: &[u8]) -> Result<Self, Malformed> {
+        let index: Self = from_bytes(bytes)?;
+        let sound = index.separators.is_sound()
+            && index.bounds.len() == index.separators.len() + 2
+            && index.bounds.is_sorted()
+            && index.offset < u64::MAX / 2;
+        sound.then_some(index).ok_or(Malformed("a table's index contradicts itself"))
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.separators.heap_bytes() + size_of_val(&*self.bounds)
+    }
+
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    /// The only block that can hold `key`.
+    #[inline]
+    pub fn block_of(&self, key: &[u8]) -> usize {
+        self.separators.prefetch();
+        self.bounds.iter().step_by(16).for_each(tarndb_io::prefetch);
+        self.separators.rank(key)
+    }
+
+    /// Where the blocks from `first` to `last` lie.
+    #[inline]
+    pub fn extent(&self, first: usize, last: usize) -> Extent {
+        let (start, end) = (self.bounds[first], self.bounds[last + 1]);
+        Extent { offset: self.offset + u64::from(start), len: u64::from(end - start) }
+    }
+}

@@ -1,0 +1,20 @@
+//! A table: sorted entries under a two-level index, with a filter and range tombstones.
+//!
+//! ```text
+//! table   := section*  filter part*  outline        each piece in an envelope
+//! section := block*  index
+//! ```
+//!
+//! The outline stays in memory while the table is in use. Indexes and filter parts are fetched
+//! into the cache's pool as they are needed. Small tables may share a file.
+
+mod cursor;
+mod index;
+mod info;
+mod reader;
+mod writer;
+
+pub use cursor::{Access, TableCursor};
+pub use info::{Census, Lengths, TableInfo};
+pub use reader::{Probe, Table};
+pub use writer::{TableSettings, TableWriter};
