@@ -16,10 +16,12 @@ use crate::{Error, ErrorKind, Result};
 /// The size of a huge page, to which the first word is aligned.
 pub const HUGE_PAGE_BYTES: usize = 2 << 20;
 
-/// Asks the processor to fetch the cache line of `item`.
+/// Asks the processor to fetch `item`, all of its cache lines at once.
 #[inline(always)]
 pub fn prefetch<T>(item: &T) {
-    branches::prefetch_read_data::<T, 0>(item);
+    for offset in (0..size_of::<T>()).step_by(64) {
+        branches::prefetch_read_data::<T, 0>(std::ptr::from_ref(item).wrapping_byte_add(offset));
+    }
 }
 
 /// A run of atomic words, all zero at first.

@@ -69,16 +69,23 @@ impl<S: Source> MergeCursor<S> {
     /// Moves to the next key, and says whether there was one.
     #[inline]
     pub fn advance(&mut self) -> Result<bool> {
+        if let ([only], Some(_)) = (&mut self.sources[..], self.current) {
+            if only.advance()? && self.direction.is_before_exit(only.key(), &self.range) {
+                return Ok(true);
+            }
+            self.current = None;
+            self.heads.set(0, None);
+        }
+        self.advance_leader()
+    }
+
+    fn advance_leader(&mut self) -> Result<bool> {
         if let Some(current) = self.current.take() {
             self.step(current)?;
         }
         while let Some((leader, tied)) = self.heads.leader(&self.sources) {
             let key = self.sources[leader].key();
-            let inside = match self.direction {
-                Direction::Forward => self.range.ends_after(key),
-                Direction::Backward => compare(&self.range.start, key).is_le(),
-            };
-            if !inside {
+            if !self.direction.is_before_exit(key, &self.range) {
                 break;
             }
             if !self.with_deleted_ranges.is_empty()

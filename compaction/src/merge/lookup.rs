@@ -32,6 +32,7 @@ pub struct Lookup<'a> {
     hash: KeyHash,
     leads: SmallVec<[Lead<'a>; 4]>,
     followed: usize,
+    first_block: Option<Extent>,
     found: Option<Kind>,
 }
 
@@ -39,7 +40,8 @@ impl<'a> Lookup<'a> {
     /// Asks the filters of `tree` about `key`.
     #[inline]
     pub fn new(tree: &'a Tree, key: &'a [u8], hash: KeyHash) -> Result<Self> {
-        let mut lookup = Self { key, hash, leads: SmallVec::new(), followed: 0, found: None };
+        let mut lookup =
+            Self { key, hash, leads: SmallVec::new(), followed: 0, first_block: None, found: None };
         for runs in tree.runs().chunks(PROBES_AT_ONCE) {
             let mut probes: SmallVec<[(&TableRef, Probe); PROBES_AT_ONCE]> = SmallVec::new();
             for table in runs.iter().filter_map(|run| run.table_of(key)) {
@@ -56,6 +58,21 @@ impl<'a> Lookup<'a> {
             }
         }
         Ok(lookup)
+    }
+
+    /// Whether there is nowhere left to look.
+    #[inline]
+    pub fn is_over(&self) -> bool {
+        self.followed == self.leads.len()
+    }
+
+    /// Finds the first block ahead of time, which is mostly waiting for memory.
+    #[inline]
+    pub fn prefetch(&mut self) -> Result<()> {
+        if let Some(Lead::Table(table)) = self.leads.first() {
+            self.first_block = table.table.block_of(self.key)?;
+        }
+        Ok(())
     }
 
     /// The kind of what has been found.
@@ -89,7 +106,12 @@ impl<'a> Lookup<'a> {
                 self.found = Some(stack(self.found, bytes, Entry::DELETE));
                 break;
             };
-            let Some(extent) = table.block_of(self.key)? else { continue };
+            let known = self.first_block.take();
+            let Some(extent) =
+                known.map_or_else(|| table.block_of(self.key), |known| Ok(Some(known)))?
+            else {
+                continue;
+            };
             let mut block = Buffer::default();
             if !table.cached_block(extent, &mut block) {
                 return Ok(Some((table.file(), extent)));

@@ -3,6 +3,7 @@
 //! - **Space.** Enough of the tree is garbage, or enough of a run has expired.
 //! - **Reads.** Some runs have cost readers as much as merging them would. A family that nobody
 //!   reads thus stays tiered, and one that is read hard becomes one level.
+//! - **A pause.** When writes stop, tiers are merged into levels, of which there are few.
 //! - **Count.** Many runs of like size have piled up. Merging them makes every byte's run several
 //!   times larger, so each byte is rewritten only a few times.
 
@@ -11,14 +12,19 @@ use std::ops::Range;
 use super::{RunSurvey, Survey};
 
 /// From this many runs in a family, writes are slowed more and more.
-pub const RUNS_TO_SLOW_WRITES: usize = 32;
+pub const RUNS_TO_SLOW_WRITES: usize = 64;
 /// At this many, they wait.
-pub const RUNS_TO_STOP_WRITES: usize = 48;
+pub const RUNS_TO_STOP_WRITES: usize = 80;
 
-const RUNS_PER_TIER: usize = 12;
-const RUNS_TO_FORCE_MERGE: usize = 24;
+const RUNS_PER_TIER: usize = 32;
+/// Runs that are this small together are cheap to merge, and a tier of them is shorter.
+const SMALL_TIER_BYTES: f64 = 4e6;
+const RUNS_PER_SMALL_TIER: usize = 8;
+const RUNS_TO_FORCE_MERGE: usize = 56;
 /// How much larger than its largest input the result of a tier's merge must be.
 const TIER_GROWTH: f64 = 4.0;
+/// Once writes pause, each run is this many times larger than all newer ones together.
+const LEVEL_GROWTH: f64 = 16.0;
 /// The share of garbage that is let be: while writes go on, and once they pause.
 const BUSY_GARBAGE: f64 = 0.6;
 const IDLE_GARBAGE: f64 = 0.25;
@@ -47,7 +53,8 @@ pub fn choose(survey: &Survey) -> Option<Choice> {
     }
     let counts = || (2..=survey.runs.len()).rev();
     let due = |&count: &usize| {
-        pays_for_readers(&survey.runs[..count]) || is_full_tier(&survey.runs[..count])
+        let runs = &survey.runs[..count];
+        pays_for_readers(runs) || is_full_tier(runs) || survey.idle && is_one_level(runs)
     };
     let forced = || {
         (survey.run_count >= RUNS_TO_FORCE_MERGE)
@@ -70,7 +77,15 @@ fn pays_for_readers(runs: &[RunSurvey]) -> bool {
 
 fn is_full_tier(runs: &[RunSurvey]) -> bool {
     let total: f64 = runs.iter().map(|run| run.bytes).sum();
-    runs.len() >= RUNS_PER_TIER && runs.iter().all(|run| run.bytes * TIER_GROWTH <= total)
+    let full = if total < SMALL_TIER_BYTES { RUNS_PER_SMALL_TIER } else { RUNS_PER_TIER };
+    runs.len() >= full && runs.iter().all(|run| run.bytes * TIER_GROWTH <= total)
+}
+
+/// Whether merging `runs` rewrites little more than the newer ones must pay for their place.
+fn is_one_level(runs: &[RunSurvey]) -> bool {
+    runs.split_last().is_some_and(|(oldest, newer)| {
+        newer.iter().map(|run| run.bytes).sum::<f64>() * (LEVEL_GROWTH + 1.0) >= oldest.merge_bytes
+    })
 }
 
 /// The bytes rewritten for each run that a merge of `runs` does away with.
@@ -99,8 +114,8 @@ mod tests {
 
     #[test]
     fn runs_that_nobody_reads_wait_for_a_full_tier() {
-        assert_eq!(chosen(&tree(&[1; 11], 0)), None);
-        assert_eq!(chosen(&tree(&[[1; 12].as_slice(), &[12]].concat(), 0)), Some(0..12));
+        assert_eq!(chosen(&tree(&[1; 31], 0)), None);
+        assert_eq!(chosen(&tree(&[[1; 32].as_slice(), &[32]].concat(), 0)), Some(0..32));
     }
 
     #[test]
@@ -112,14 +127,26 @@ mod tests {
 
     #[test]
     fn garbage_is_tolerated_less_once_writes_pause() {
-        let survey = Survey { garbage: 0.4, ..tree(&[10, 20], 0) };
+        let survey = Survey { garbage: 0.4, ..tree(&[1, 100], 0) };
         assert_eq!(chosen(&survey), None);
         assert_eq!(chosen(&Survey { idle: true, ..survey }), Some(0..2));
     }
 
     #[test]
+    fn a_pause_makes_levels_of_tiers() {
+        let idle = |sizes| Survey { idle: true, ..tree(sizes, 0) };
+        assert_eq!(chosen(&idle(&[1, 1, 1, 100])), Some(0..3));
+        assert_eq!(chosen(&idle(&[3, 100])), None);
+        assert_eq!(chosen(&idle(&[10, 100])), Some(0..2));
+    }
+
+    #[test]
     fn too_many_runs_are_merged_whatever_their_sizes() {
         let doubling: Vec<u32> = (0..24).map(|run| 1 << run).collect();
-        assert_eq!(chosen(&tree(&doubling, 0)), Some(0..2));
+        assert_eq!(chosen(&tree(&doubling, 0)), None);
+        assert_eq!(
+            chosen(&Survey { run_count: RUNS_TO_FORCE_MERGE, ..tree(&doubling, 0) }),
+            Some(0..2)
+        );
     }
 }

@@ -129,14 +129,13 @@ fn deleted_ranges(memtables: &[Frozen]) -> RangeSet {
         .into()
 }
 
-/// Brings the cached rows up to date with `memtables`. If they are likely to be read, they all go
-/// into whatever room the cache has, so that a flush does not turn hot keys cold.
+/// Brings the cached rows up to date with `memtables`.
 fn next_rows(core: &Core, family: &FamilyState, memtables: &[Frozen], tree: &Tree) -> Rows {
     let (cache, view) = (core.folder.cache(), family.view.load());
     if view.config.filter.is_some() || memtables.iter().any(Frozen::has_deleted_ranges) {
         return Rows::new(cache);
     }
     let raw_bytes: f64 = tree.tables().map(|table| table.scaled(table.census().raw_bytes)).sum();
-    let spread = family.take_was_read() || raw_bytes < core.budget.limit_bytes() as f64 / 2.0;
-    view.rows.refresh(cache, memtables.iter().flat_map(Frozen::rows), spread)
+    let is_small = raw_bytes < core.budget.limit_bytes() as f64 / 2.0;
+    view.rows.refresh(cache, memtables.iter().flat_map(Frozen::rows), is_small)
 }

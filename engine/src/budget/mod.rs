@@ -77,9 +77,11 @@ impl Budget {
         let share = |share: f64| (bytes as f64 * share) as usize;
         let (write_limit_bytes, index_bytes) =
             (share(write_share), share(index_share.max(0.01).min(1.0 - write_share)));
+        // The rest is for what the allocator holds beyond what it has handed out.
+        let cache_limit_bytes = bytes - bytes / 32;
         let cache = Cache::new(
             Memory::default(),
-            bytes,
+            cache_limit_bytes,
             index_bytes,
             write_limit_bytes.saturating_add(bytes / 16),
         );

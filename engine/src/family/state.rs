@@ -33,7 +33,7 @@ pub(crate) struct FamilyState {
     pub longest_sealed_list: AtomicU64,
     /// What one needless run has cost readers, in the bytes that compaction rewrites in that time.
     pub read_cost: Counter,
-    read_cost_seen: AtomicU64,
+
     edits: Mutex<()>,
 }
 
@@ -67,14 +67,14 @@ impl FamilyState {
             list_bounds: None,
             retired: None,
         };
-        let (longest_sealed_list, read_cost, read_cost_seen, edits) = Default::default();
+        let (longest_sealed_list, read_cost, edits) = Default::default();
         let family = Self {
             view: ArcSwap::from_pointee(view),
             id,
             name: name.to_owned(),
             longest_sealed_list,
             read_cost,
-            read_cost_seen,
+
             edits,
         };
         family.edit_view(|_| {});
@@ -104,12 +104,6 @@ impl FamilyState {
         View { memtables: SmallVec::new(), ..View::clone(&self.view.load()) }
     }
 
-    /// Whether a read has gone to the tables since the last call.
-    pub fn take_was_read(&self) -> bool {
-        let read_cost = self.read_cost.get();
-        self.read_cost_seen.swap(read_cost, Relaxed) != read_cost
-    }
-
     /// Lets go of the memtables and tables, and makes all reads fail with `why`.
     pub fn retire(&self, why: Error) {
         self.edit_view(|view| *view = View { retired: Some(why), ..view.emptied() });
@@ -119,9 +113,7 @@ impl FamilyState {
     #[inline]
     pub fn note_read_cost(&self, core: &Core, cost: u64) {
         let before = self.read_cost.add(cost);
-        if before / READ_COST_STEP != (before + cost) / READ_COST_STEP
-            && self.view.load().tree.runs().len() > 1
-        {
+        if before / READ_COST_STEP != (before + cost) / READ_COST_STEP {
             core.reconsider(self.id);
         }
     }

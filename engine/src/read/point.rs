@@ -104,22 +104,40 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn in_tables(&self, key: &[u8], hash: KeyHash, row: &mut Vec<u8>) -> Result<Option<Kind>> {
+        let rows = &self.view.rows;
+        let mut lookup = None;
+        // Starting the search lets its waits for memory overlap with that for the row.
+        if rows.mostly_miss() {
+            let lookup = lookup.insert(self.lookup(key, hash)?);
+            if lookup.is_over() {
+                rows.note_read(hash, false);
+                return Ok(None);
+            }
+            lookup.prefetch()?;
+        }
         if let Some(kind) = self.cached_row(key, hash, row) {
             return Ok(Some(kind));
         }
-        let found = self.lookup(key, hash)?.run(row)?;
+        let found = match &mut lookup {
+            Some(lookup) => lookup.run(row)?,
+            None => self.lookup(key, hash)?.run(row)?,
+        };
         self.offer_row(key, hash, found, row);
         Ok(found)
     }
 
     #[inline]
     fn cached_row(&self, key: &[u8], hash: KeyHash, row: &mut Vec<u8>) -> Option<Kind> {
-        self.view.rows.get(self.core.folder.cache(), key, hash, row)
+        let kind = self.view.rows.get(self.core.folder.cache(), key, hash, row);
+        self.view.rows.note_read(hash, kind.is_some());
+        kind
     }
 
     #[inline]
     fn lookup<'k>(&'k self, key: &'k [u8], hash: KeyHash) -> Result<Lookup<'k>> {
-        self.family.note_read_cost(self.core, PROBE_COST);
+        if self.view.tree.runs().len() > 1 {
+            self.family.note_read_cost(self.core, PROBE_COST);
+        }
         Lookup::new(&self.view.tree, key, hash)
     }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 
 use arc_swap::{ArcSwapOption, Guard};
 use parking_lot::Mutex;
-use tarndb_io::{Charge, Memory};
+use tarndb_io::{Charge, Memory, prefetch};
 
 use super::Cache;
 
@@ -67,7 +67,9 @@ impl<T: Send + Sync + 'static> Slots<T> {
     #[inline]
     pub fn get(&self, slot: usize) -> Option<Held<T>> {
         let guard = self.0[slot].load();
-        let used = &guard.as_ref()?.used;
+        let resident: &Resident<T> = guard.as_ref()?;
+        prefetch(resident);
+        let used = &resident.used;
         if !used.load(Relaxed) {
             used.store(true, Relaxed);
         }

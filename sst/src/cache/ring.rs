@@ -86,7 +86,7 @@ impl Ring {
         Some(Self {
             words,
             segment_words: segment_bytes / 8,
-            index: RingIndex::new(memory, limit_bytes / 8)?,
+            index: RingIndex::new(memory, limit_bytes / 6)?,
             tail: AtomicU64::new(0),
             aging: AtomicU64::new(0),
             has_blocks: AtomicBool::new(false),

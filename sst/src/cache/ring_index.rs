@@ -37,8 +37,12 @@ impl RingIndex {
         let max_buckets =
             (1 << (max_bytes / (8 * SLOTS)).ilog2()).clamp(FIRST_BUCKETS, MAX_BUCKETS);
         let slots = Words::reserve(max_buckets * SLOTS).ok()?;
-        slots.use_huge_pages(HUGE_PAGE_BYTES / 8);
-        let charge = memory.charge(FIRST_BUCKETS * SLOTS * 8);
+        let is_huge = max_buckets * SLOTS * 8 >= 2 * HUGE_PAGE_BYTES;
+        if is_huge {
+            slots.use_huge_pages(0);
+        }
+        let charge =
+            memory.charge(if is_huge { HUGE_PAGE_BYTES } else { FIRST_BUCKETS * SLOTS * 8 });
         Some(Self {
             slots,
             buckets: AtomicUsize::new(FIRST_BUCKETS),
@@ -114,7 +118,7 @@ impl RingIndex {
             }
         }
         self.buckets.store(2 * count, Relaxed);
-        self.charge.set(2 * count * SLOTS * 8);
+        self.charge.set(self.charge.bytes().max(2 * count * SLOTS * 8));
     }
 
     /// Clears the slots of evicted records, long before their positions come round again.

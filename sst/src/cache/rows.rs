@@ -5,7 +5,7 @@
 //! and only then becomes visible. A reader ignores rows of epochs after its own.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI8, AtomicU32, Ordering::Relaxed};
 
 use super::ring::Name;
 use super::{Cache, RING_ADMISSION};
@@ -15,6 +15,11 @@ use crate::key::KeyHash;
 /// The keys that a flush refreshes under one hold of the ring's lock.
 const REFRESH_STEP: usize = 32;
 
+/// One key in this many counts towards [`Rows::mostly_miss`].
+const SAMPLED_KEYS: u64 = 32;
+/// Rows that go unread for this many flushes are no longer kept up to date.
+const MAX_UNREAD_EPOCHS: u32 = 3;
+
 /// The rows of one family, as of one epoch.
 #[derive(Clone, Debug)]
 pub struct Rows {
@@ -23,17 +28,28 @@ pub struct Rows {
     shared: Arc<Shared>,
 }
 
-/// Read and written under the ring's lock, or before taking it.
 #[derive(Debug, Default)]
 struct Shared {
+    /// These two are read and written under the ring's lock, or before taking it.
     latest_epoch: AtomicU32,
     populated: AtomicBool,
+    /// The latest epoch that was read.
+    read_epoch: AtomicU32,
+    /// Goes up with misses and down with hits, of a sample of keys.
+    misses: AtomicI8,
 }
 
 impl Rows {
     /// Rows that no other family, past or present, shares.
     pub fn new(cache: &Cache) -> Self {
-        Self { space: cache.spaces.fetch_add(1, Relaxed), epoch: 0, shared: Arc::default() }
+        Self {
+            space: cache.spaces.fetch_add(1, Relaxed),
+            epoch: MAX_UNREAD_EPOCHS,
+            shared: Arc::new(Shared {
+                latest_epoch: MAX_UNREAD_EPOCHS.into(),
+                ..Shared::default()
+            }),
+        }
     }
 
     #[inline]
@@ -60,6 +76,28 @@ impl Rows {
         ring.get(self.name(key, hash), self.epoch, out)
     }
 
+    /// Notes whether a read of the key with `hash` found its row here.
+    #[inline]
+    pub fn note_read(&self, hash: KeyHash, is_hit: bool) {
+        let Shared { read_epoch, misses, .. } = &*self.shared;
+        if read_epoch.load(Relaxed) < self.epoch {
+            read_epoch.store(self.epoch, Relaxed);
+        }
+        if hash.0.is_multiple_of(SAMPLED_KEYS) {
+            let before = misses.load(Relaxed);
+            let after = (before + if is_hit { -1 } else { 1 }).clamp(-8, 8);
+            if after != before {
+                misses.store(after, Relaxed);
+            }
+        }
+    }
+
+    /// Whether most reads have lately missed, so that a search of the tables had best not wait.
+    #[inline]
+    pub fn mostly_miss(&self) -> bool {
+        self.shared.misses.load(Relaxed) > 0
+    }
+
     /// Offers what the tables of this epoch say about `key`.
     #[inline]
     pub fn offer(&self, cache: &Cache, key: &[u8], hash: KeyHash, entry: Entry<'_>) {
@@ -73,8 +111,7 @@ impl Rows {
         }
     }
 
-    /// Whether any row was ever cached.
-    pub fn is_populated(&self) -> bool {
+    fn is_populated(&self) -> bool {
         self.shared.populated.load(Relaxed)
     }
 
@@ -86,14 +123,20 @@ impl Rows {
     }
 
     /// Starts the epoch of a flush, given all of its keys, each with its new row if that is known.
-    /// Rows that were cached stay cached. With `spread`, the others take whatever room is free.
+    /// Rows that were cached stay cached. If the family `is_small` or being read, the others take
+    /// whatever room is free, so that a flush does not turn hot keys cold.
     pub fn refresh<'a>(
         &self,
         cache: &Cache,
         mut flushed: impl Iterator<Item = (&'a [u8], Option<Entry<'a>>)>,
-        spread: bool,
+        is_small: bool,
     ) -> Self {
-        let Some(epoch) = self.epoch.checked_add(1) else { return Self::new(cache) };
+        let unread_epochs = self.epoch - self.shared.read_epoch.load(Relaxed);
+        let is_wanted = is_small || unread_epochs < MAX_UNREAD_EPOCHS;
+        let Some(epoch) = self.epoch.checked_add(1).filter(|_| is_wanted) else {
+            return Self::new(cache);
+        };
+        let spread = is_small || unread_epochs == 0;
         let next = Self { epoch, ..self.clone() };
         let Some(ring) = cache.ring() else { return next };
         {

@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use tarndb_io::prefetch;
 
 use super::{Key, compare, head, is_whole, shared_len};
 
@@ -15,7 +14,7 @@ const HEAD_BYTES: usize = 7;
 /// reads tails only where heads tie.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct KeyIndex {
-    heads: Box<[u64]>,
+    heads: SmallVec<[u64; KeyIndex::INLINE_KEYS]>,
     prefix: SmallVec<[u8; 32]>,
     /// Where each tail ends in `tails`. Empty if no key has a tail.
     tail_ends: Box<[usize]>,
@@ -23,6 +22,9 @@ pub struct KeyIndex {
 }
 
 impl KeyIndex {
+    /// The heads of this many keys lie in the index itself, and come from memory along with it.
+    pub const INLINE_KEYS: usize = 64;
+
     /// Indexes `keys`, which ascend.
     pub fn new<K: AsRef<[u8]>>(keys: &[K]) -> Self {
         let (Some(first), Some(last)) = (keys.first(), keys.last()) else { return Self::default() };
@@ -64,13 +66,8 @@ impl KeyIndex {
 
     /// The memory that the index takes.
     pub fn heap_bytes(&self) -> usize {
-        self.prefix.len() + 8 * (self.heads.len() + self.tail_ends.len()) + self.tails.len()
-    }
-
-    /// Fetches all heads at once, so that a search of a cold index waits for memory only once.
-    #[inline]
-    pub fn prefetch(&self) {
-        self.heads.iter().step_by(8).for_each(prefetch);
+        let heads = if self.heads.spilled() { self.heads.capacity() } else { 0 };
+        self.prefix.len() + 8 * (heads + self.tail_ends.len()) + self.tails.len()
     }
 
     /// How many of the keys are at most `key`.

@@ -50,7 +50,16 @@ impl Direction {
         if self == Self::Forward { Some(&range.start) } else { range.end() }
     }
 
-    /// The same for the gap by which it leaves.
+    /// Whether a walk that is at `key` has yet to leave `range`.
+    #[inline]
+    pub fn is_before_exit(self, key: &[u8], range: &KeyRange) -> bool {
+        match self {
+            Self::Forward => range.ends_after(key),
+            Self::Backward => range.start.is_empty() || compare(&range.start, key).is_le(),
+        }
+    }
+
+    /// The key just after the gap by which a walk leaves `range`.
     #[inline]
     pub fn exit(self, range: &KeyRange) -> Option<&[u8]> {
         if self == Self::Forward { range.end() } else { Some(&range.start) }

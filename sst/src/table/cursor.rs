@@ -15,7 +15,7 @@ use crate::{Buffer, Malformed};
 
 /// The blocks after a seek that count as sought, and are fetched by its one read.
 const SOUGHT_BLOCKS: usize = 2;
-const MAX_WINDOW_BYTES: u64 = 64 << 10;
+const MAX_WINDOW_BYTES: u64 = 48 << 10;
 /// A scan that has crossed this many blocks has the system fetch ahead of it.
 const LONG_SCAN_BLOCKS: usize = 64;
 const READ_AHEAD_BYTES: u64 = 1 << 20;

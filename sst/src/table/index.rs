@@ -1,11 +1,14 @@
 //! The two levels of a table's index. Both are stored as postcard records.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::Malformed;
 use crate::file::{Extent, from_bytes};
 use crate::filter::{FilterKind, Sketch};
 use crate::key::{KeyIndex, Prefix, RangeSet};
+
+pub(super) const SECTION_BLOCKS: usize = KeyIndex::INLINE_KEYS;
 
 /// The top level, and all else that a reader needs before it can find anything.
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,7 +43,7 @@ pub(super) struct SectionIndex {
     pub separators: KeyIndex,
     pub offset: u64,
     /// Where each block starts, and the last ends, counted from `offset`.
-    pub bounds: Box<[u32]>,
+    pub bounds: SmallVec<[u32; SECTION_BLOCKS + 1]>,
 }
 
 impl SectionIndex {
@@ -54,7 +57,7 @@ impl SectionIndex {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.separators.heap_bytes() + size_of_val(&*self.bounds)
+        self.separators.heap_bytes()
     }
 
     #[inline]
@@ -65,8 +68,6 @@ impl SectionIndex {
     /// The only block that can hold `key`.
     #[inline]
     pub fn block_of(&self, key: &[u8]) -> usize {
-        self.separators.prefetch();
-        self.bounds.iter().step_by(16).for_each(tarndb_io::prefetch);
         self.separators.rank(key)
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tarndb_io::{Charge, Error, ErrorKind, Result};
 
-use super::index::{Outline, SectionIndex};
+use super::index::{Outline, SECTION_BLOCKS, SectionIndex};
 use super::{Census, TableInfo};
 use crate::block::BlockBuilder;
 use crate::entry::Entry;
@@ -17,7 +17,7 @@ use crate::key::{
 
 /// A point read fetches, verifies and decompresses a whole block, so blocks are small.
 const BLOCK_BYTES: usize = 1024;
-const SECTION_BLOCKS: usize = 128;
+
 /// A section ends early if it grows past this, or if its separators pass a sixteenth of it.
 const SECTION_BYTES: u64 = 1 << 20;
 
