@@ -1,0 +1,175 @@
+//! A history: all that a user, the background and the machine do to one database.
+//!
+//! Every step makes sense in any state, if only by doing nothing. So any part of a history is a
+//! history, which is what lets a failure shrink.
+
+mod data;
+mod generate;
+mod writes;
+
+use std::ops::Bound;
+
+use tarndb::{Durability, ErrorKind, Prefix, Timestamp};
+use tarndb_io::sim::{CallKind, Crash};
+
+pub(crate) use data::{Blob, Key};
+pub(crate) use generate::{Scale, generate};
+
+/// How many families, snapshots and cursors there can be at once. Steps name them by slot.
+pub(crate) const SLOTS: usize = 4;
+/// Where the clock starts.
+pub(crate) const EPOCH: Timestamp = 1_000_000_000;
+
+pub(crate) type Range = (Bound<Key>, Bound<Key>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct History {
+    /// For the disk's choices and the files' names.
+    pub seed: u64,
+    pub setup: Setup,
+    pub steps: Vec<Step>,
+}
+
+/// The options of one opening.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Setup {
+    pub durability: Durability,
+    pub budget_bytes: usize,
+    pub max_open_files: usize,
+    /// Jobs that run before any family is opened, and so without a custom operator.
+    pub early_jobs: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Step {
+    /// A batch, unless it is one change.
+    Write(Vec<Op>),
+    /// Reads and deletes the first key, so many times.
+    Pop {
+        family: usize,
+        count: usize,
+    },
+    Get(Source, Key),
+    GetMany(Source, Vec<Key>),
+    /// Makes a cursor, moves it, and keeps it if there is a slot.
+    Scan {
+        source: Source,
+        span: Span,
+        moves: Vec<Move>,
+        keep: Option<usize>,
+    },
+    Move {
+        cursor: usize,
+        moves: Vec<Move>,
+    },
+    Snapshot(usize),
+    /// Drops the snapshot and the cursor in a slot.
+    Release(usize),
+    ReadAll,
+    Configure(usize, Settings),
+    Drop(usize),
+    Sync,
+    Flush,
+    WaitIdle,
+    /// Background jobs, by the choice that picks each.
+    Work(Vec<usize>),
+    Tick(usize),
+    /// Starts a job and holds it before one of its writes, while the next steps go on.
+    Hold {
+        job: Job,
+        after_calls: usize,
+    },
+    Resume,
+    Advance {
+        ms: u64,
+    },
+    /// The clock steps back, until it next advances.
+    Rewind {
+        ms: u64,
+    },
+    /// Closes or crashes, and opens again, perhaps for reading first.
+    Restart {
+        crash: Option<Crash>,
+        read_only_first: bool,
+        setup: Setup,
+    },
+    /// Arms a mishap for a later I/O call, of any kind or of one.
+    Arm {
+        mishap: Mishap,
+        on: Option<CallKind>,
+        after_calls: u64,
+    },
+    /// Leaves the disk this much free space.
+    Fill {
+        free_bytes: u64,
+    },
+    /// Ends faults, and gives the disk its space back.
+    Heal,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Op {
+    pub family: usize,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Action {
+    Put(Key, Blob, Stamp),
+    Merge(Key, Blob, Stamp),
+    Delete(Key),
+    DeleteSpan(Span),
+}
+
+/// The caller's stamp, as milliseconds from now.
+pub(crate) type Stamp = Option<i64>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Span {
+    Range(Range),
+    Prefix(Key),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Source {
+    pub family: usize,
+    pub snapshot: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Move {
+    Next(usize),
+    Seek(Key),
+    Reverse,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Settings {
+    pub operator: Option<Operator>,
+    pub prefix: Option<Prefix>,
+    pub ttl_ms: Option<Option<u64>>,
+    pub max_value_len: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Append,
+    Add,
+    Custom,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Job {
+    Flush,
+    Compaction,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Mishap {
+    /// The call fails.
+    Once(ErrorKind),
+    /// It and all like it fail, until the disk heals.
+    Lasting(ErrorKind),
+    /// The process ends in the middle of it.
+    Crash(Crash),
+}

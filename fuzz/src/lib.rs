@@ -1,0 +1,17 @@
+//! Checks tarndb's promises: against a model on a simulated disk, on damaged files, in processes
+//! that are killed, and under racing threads. `docs/fuzzing.md` describes each [`Mode`].
+
+mod dice;
+mod history;
+mod model;
+mod modes;
+mod shrink;
+mod sim;
+mod tally;
+mod targets;
+mod verdict;
+
+pub use modes::Mode;
+pub use tally::Tally;
+pub use targets::Target;
+pub use verdict::{Verdict, Violation};

@@ -1,0 +1,53 @@
+//! The ways of checking the engine. Each is a function of a seed.
+
+pub(crate) mod histories;
+
+use std::ops::Range;
+
+use clap::ValueEnum;
+
+use crate::verdict::{Verdict, Violation, catching};
+use crate::{Tally, targets};
+
+/// A way of checking the engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Mode {
+    /// Random histories against a model, with reopens, crashes and faults.
+    Model,
+    /// A kill and a power loss before every I/O call of a history that changes the disk.
+    Crashes,
+    /// An error, a full disk and a crash in the middle of every I/O call of a history in turn.
+    Faults,
+    /// Random inputs to every fuzz target, without a fuzzer.
+    Targets,
+}
+
+impl Mode {
+    /// Checks one seed. A violation says how to replay it.
+    pub fn check(self, seed: u64) -> Verdict<Tally> {
+        let checked = catching(|| match self {
+            Self::Model => histories::model(seed),
+            Self::Crashes => histories::crashes(seed),
+            Self::Faults => histories::faults(seed),
+            Self::Targets => targets::check_random(seed),
+        });
+        checked.map(|tally| Tally { seeds: 1, ..tally }).map_err(|violation| {
+            Violation(format!("seed {seed}: {violation:?}\nreplay: {}", self.command(seed)))
+        })
+    }
+
+    /// Checks `seeds`, up to the first that fails.
+    pub fn check_all(self, seeds: Range<u64>) -> Verdict<Tally> {
+        let mut tally = Tally::default();
+        for seed in seeds {
+            tally += self.check(seed)?;
+        }
+        Ok(tally)
+    }
+
+    /// The command that checks `seed` alone.
+    pub fn command(self, seed: u64) -> String {
+        let mode = format!("{self:?}").to_lowercase();
+        format!("cargo run -p tarndb-fuzz -- {mode} --seed {seed} --count 1")
+    }
+}

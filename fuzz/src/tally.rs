@@ -1,0 +1,56 @@
+//! Counts of what was checked.
+
+use std::fmt;
+use std::ops::AddAssign;
+
+macro_rules! tally {
+    ($($(#[$doc:meta])* $field:ident,)+) => {
+        /// What a mode has checked.
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct Tally {
+            $($(#[$doc])* pub $field: u64,)+
+        }
+
+        impl AddAssign for Tally {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$field += other.$field;)+
+            }
+        }
+
+        impl fmt::Display for Tally {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let counts = [$((self.$field, stringify!($field)),)+];
+                let shown = counts.iter().filter(|(count, _)| *count > 0);
+                let parts = shown.map(|(count, name)| format!("{count} {}", name.replace('_', " ")));
+                f.write_str(&parts.collect::<Vec<_>>().join(", "))
+            }
+        }
+    };
+}
+
+tally! {
+    /// Seeds that passed.
+    seeds,
+    /// Steps of histories.
+    steps,
+    /// Crashes after which the history went on.
+    crashes,
+    /// Crashes of a copy of the disk, each recovered and compared.
+    crash_points,
+    /// Replays of a history with one more I/O call failing.
+    fault_points,
+    /// Calls that gave an error, for which the disk was to blame.
+    errors,
+    /// Damaged copies of a database.
+    damages,
+    /// Those of them that gave `Corruption`. The others read right.
+    detections,
+    /// Real processes that were killed.
+    kills,
+    /// Writes of concurrent threads.
+    writes,
+    /// Reads that raced with them.
+    reads,
+    /// Inputs to fuzz targets.
+    inputs,
+}

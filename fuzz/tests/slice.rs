@@ -1,0 +1,24 @@
+//! A few seeds of every mode.
+
+use tarndb_fuzz::Mode;
+
+#[test]
+fn histories_read_as_the_model_does() {
+    let tally = Mode::Model.check_all(0..200).unwrap();
+    assert!(tally.crashes > 0 && tally.errors > 0, "{tally}");
+}
+
+#[test]
+fn a_crash_at_any_call_leaves_a_prefix_with_all_that_was_promised() {
+    assert!(Mode::Crashes.check_all(0..30).unwrap().crash_points > 5000);
+}
+
+#[test]
+fn a_fault_at_any_call_loses_nothing_and_passes() {
+    assert!(Mode::Faults.check_all(0..1).unwrap().errors > 100);
+}
+
+#[test]
+fn no_input_to_a_fuzz_target_panics() {
+    assert!(Mode::Targets.check_all(0..300).unwrap().inputs > 0);
+}
