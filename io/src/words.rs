@@ -20,7 +20,21 @@ pub const HUGE_PAGE_BYTES: usize = 2 << 20;
 #[inline(always)]
 pub fn prefetch<T>(item: &T) {
     for offset in (0..size_of::<T>()).step_by(64) {
-        branches::prefetch_read_data::<T, 0>(std::ptr::from_ref(item).wrapping_byte_add(offset));
+        prefetch_line(std::ptr::from_ref(item).cast::<i8>().wrapping_add(offset));
+    }
+}
+
+#[inline(always)]
+fn prefetch_line(_address: *const i8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, and it faults on no address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the instruction is only a hint, and faults on no address.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
     }
 }
 

@@ -14,6 +14,7 @@ use tarndb_io::Result;
 
 pub(crate) use self::core::Core;
 use crate::{Batch, Family, FamilyOptions, Snapshot};
+pub(crate) use open::{folder_at, hold, no_database};
 pub use options::{Durability, Options};
 pub use stats::{FamilyStats, Stats};
 

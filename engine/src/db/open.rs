@@ -18,12 +18,8 @@ use crate::{Budget, log};
 
 pub(super) fn open(path: &Path, options: Options) -> Result<Arc<Core>> {
     static OPENINGS: AtomicU64 = AtomicU64::new(0);
-    if options.max_open_files == 0 {
-        return Err(Error::new(ErrorKind::InvalidInput, "max_open_files must be at least 1"));
-    }
     let budget = options.budget.clone().unwrap_or_default();
-    let folder =
-        Folder::new(path, options.env.clone(), budget.cache().clone(), options.max_open_files);
+    let folder = folder_at(path, &options, &budget)?;
     let (hold, names, manifest) = hold_and_read(&folder, &options)?;
     let core = Arc::new(assemble(
         folder,
@@ -49,18 +45,32 @@ pub(super) fn open(path: &Path, options: Options) -> Result<Arc<Core>> {
     Ok(core)
 }
 
+pub(crate) fn folder_at(path: &Path, options: &Options, budget: &Budget) -> Result<Arc<Folder>> {
+    if options.max_open_files == 0 {
+        return Err(Error::new(ErrorKind::InvalidInput, "max_open_files must be at least 1"));
+    }
+    Ok(Folder::new(path, options.env.clone(), budget.cache().clone(), options.max_open_files))
+}
+
+pub(crate) fn no_database(path: &Path) -> Error {
+    Error::new(ErrorKind::NotFound, format!("there is no database at {}", path.display()))
+}
+
+pub(crate) fn hold(folder: &Folder, mode: LockMode) -> Result<DirLock> {
+    folder.env().fs.lock(folder.path(), mode).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => no_database(folder.path()),
+        _ => error,
+    })
+}
+
 fn hold_and_read(folder: &Folder, options: &Options) -> Result<(DirLock, Vec<String>, Manifest)> {
     let (fs, path) = (&folder.env().fs, folder.path());
     let creates = options.create_if_missing && !options.read_only;
-    let no_database =
-        || Error::new(ErrorKind::NotFound, format!("there is no database at {}", path.display()));
     if creates {
         fs.create_dir(path)?;
     }
     let mode = if options.read_only { LockMode::Shared } else { LockMode::Exclusive };
-    let hold = fs
-        .lock(path, mode)
-        .map_err(|error| if error.kind() == ErrorKind::NotFound { no_database() } else { error })?;
+    let hold = hold(folder, mode)?;
     let names = fs.list(path)?;
     let manifest = if names.contains(&Manifest::name()) {
         // A process may have died just after renaming it into place. What is done on the strength
@@ -81,7 +91,7 @@ fn hold_and_read(folder: &Folder, options: &Options) -> Result<(DirLock, Vec<Str
         Manifest::publish(folder)?;
         manifest
     } else {
-        return Err(no_database());
+        return Err(no_database(path));
     };
     Ok((hold, names, manifest))
 }

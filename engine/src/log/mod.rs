@@ -1,8 +1,9 @@
 //! The log: one file for each generation, holding its writes in order.
 //!
 //! ```text
-//! log    := header  padding  mark  padding  record*  zeros     the mark at 32, records from 64
+//! log    := header  padding  mark  place  padding  record*  zeros   mark at 32, records from 64
 //! mark   := synced length:u64  checksum:u32
+//! place  := generation:u64  checksum:u32                            for when the manifest is lost
 //! record := checksum:u32  varint(length of ops)  varint(time)  ops
 //! ```
 //!
@@ -15,14 +16,15 @@ mod reader;
 mod writer;
 
 use tarndb_io::Timestamp;
-use tarndb_sst::file::{FileId, envelope};
+use tarndb_sst::file::{FileId, FileKind, envelope, header};
 
-pub(crate) use reader::replay;
+pub(crate) use reader::{LogReader, replay};
 pub(crate) use writer::{LogFile, LogWriter};
 
 const MARK_OFFSET: u64 = 32;
-const MARK_BYTES: usize = 12;
-const FIRST_RECORD_OFFSET: u64 = 64;
+const GENERATION_OFFSET: u64 = 44;
+const NUMBER_BYTES: usize = 12;
+pub(crate) const FIRST_RECORD_OFFSET: u64 = 64;
 
 /// Writes that were committed together.
 pub(crate) struct Record<'a> {
@@ -31,7 +33,17 @@ pub(crate) struct Record<'a> {
     pub ops: &'a [u8],
 }
 
-fn encode_mark(id: FileId, synced_len: u64) -> Vec<u8> {
-    let len = synced_len.to_le_bytes();
-    [&len[..], &envelope::checksum(id.salt(MARK_OFFSET), &len).to_le_bytes()].concat()
+fn encode_number(id: FileId, offset: u64, number: u64) -> Vec<u8> {
+    let number = number.to_le_bytes();
+    [&number[..], &envelope::checksum(id.salt(offset), &number).to_le_bytes()].concat()
+}
+
+/// All that comes before the first record.
+pub(crate) fn encode_start(id: FileId, synced_len: u64, generation: u64) -> Vec<u8> {
+    let mut start = header::encode(FileKind::Log, id);
+    start.resize(MARK_OFFSET as usize, 0);
+    start.extend(encode_number(id, MARK_OFFSET, synced_len));
+    start.extend(encode_number(id, GENERATION_OFFSET, generation));
+    start.resize(FIRST_RECORD_OFFSET as usize, 0);
+    start
 }

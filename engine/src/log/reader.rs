@@ -7,8 +7,11 @@ use tarndb_io::{Error, ErrorKind, ReadFile, Result};
 use tarndb_sst::file::{FileId, FileKind, Folder, envelope, header};
 use tarndb_sst::varint;
 
-use super::{FIRST_RECORD_OFFSET, MARK_BYTES, MARK_OFFSET, Record, encode_mark};
+use super::{
+    FIRST_RECORD_OFFSET, GENERATION_OFFSET, MARK_OFFSET, NUMBER_BYTES, Record, encode_number,
+};
 use crate::manifest::LogEntry;
+use crate::write::Encoded;
 
 const READ_BYTES: u64 = 1 << 20;
 /// A checksum and two varints.
@@ -23,9 +26,11 @@ pub(crate) fn replay(
     // Where the history ended before its time, as the error that this is if later writes were synced.
     let mut gap: Option<Error> = None;
     for entry in logs {
-        let mut log = LogReader::open(folder, entry.id)?;
+        let mut log =
+            LogReader::new(folder, entry.id, header::open(folder, FileKind::Log, entry.id)?)?;
+        let synced_len = log.synced_len()?;
         if let Some(gap) = &gap {
-            if log.synced_len > FIRST_RECORD_OFFSET {
+            if synced_len > FIRST_RECORD_OFFSET {
                 return Err(gap.clone());
             }
             continue;
@@ -39,7 +44,7 @@ pub(crate) fn replay(
             })?;
         }
         let lost = || Error::corruption(&log.path, log.offset, "a record that was synced is lost");
-        if log.offset < log.synced_len.min(entry.len.unwrap_or(u64::MAX)) {
+        if log.offset < synced_len.min(entry.len.unwrap_or(u64::MAX)) {
             return Err(lost());
         }
         gap = entry.len.is_some_and(|len| log.offset < len).then(lost);
@@ -47,44 +52,45 @@ pub(crate) fn replay(
     Ok(())
 }
 
-struct LogReader {
+pub(crate) struct LogReader {
     id: FileId,
-    path: PathBuf,
-    file: Arc<dyn ReadFile>,
-    synced_len: u64,
+    pub path: PathBuf,
+    pub file: Arc<dyn ReadFile>,
     /// Where the next record starts.
-    offset: u64,
+    pub offset: u64,
     window: Vec<u8>,
     window_offset: u64,
 }
 
 impl LogReader {
-    fn open(folder: &Folder, id: FileId) -> Result<Self> {
+    /// Starts at the first record of `file`, whose header is the caller's to check.
+    pub fn new(folder: &Folder, id: FileId, file: Arc<dyn ReadFile>) -> Result<Self> {
         let path = folder.path_of(FileKind::Log, id);
-        let file = header::open(folder, FileKind::Log, id)?;
-        let mut mark = [0; MARK_BYTES];
-        file.read_at(MARK_OFFSET, &mut mark)?;
-        let synced_len = u64::from_le_bytes(mark.as_chunks().0[0]);
-        // A sector is written whole or not at all, so no crash explains a bad mark.
-        if encode_mark(id, synced_len) != mark {
-            return Err(Error::corruption(
-                &path,
-                MARK_OFFSET,
-                "the checksum of the synced length does not match",
-            ));
-        }
         if file.size() < FIRST_RECORD_OFFSET {
             return Err(Error::corruption(&path, file.size(), "the file ends within its header"));
         }
-        Ok(Self {
-            id,
-            path,
-            file,
-            synced_len,
-            offset: FIRST_RECORD_OFFSET,
-            window: Vec::new(),
-            window_offset: 0,
-        })
+        let offset = FIRST_RECORD_OFFSET;
+        Ok(Self { id, path, file, offset, window: Vec::new(), window_offset: 0 })
+    }
+
+    pub fn synced_len(&self) -> Result<u64> {
+        self.number_at(MARK_OFFSET, "synced length")
+    }
+
+    pub fn generation(&self) -> Result<u64> {
+        self.number_at(GENERATION_OFFSET, "generation")
+    }
+
+    fn number_at(&self, offset: u64, name: &str) -> Result<u64> {
+        let mut bytes = [0; NUMBER_BYTES];
+        self.file.read_at(offset, &mut bytes)?;
+        let number = u64::from_le_bytes(bytes.as_chunks().0[0]);
+        // A sector is written whole or not at all, so no crash explains a bad one.
+        if encode_number(self.id, offset, number) != bytes {
+            let what = format!("the checksum of the {name} does not match");
+            return Err(Error::corruption(&self.path, offset, what));
+        }
+        Ok(number)
     }
 
     /// The next `len` bytes, or as many as the file has.
@@ -101,18 +107,35 @@ impl LogReader {
             [..len as usize])
     }
 
-    /// The next record, if it is whole.
-    fn next(&mut self) -> Result<Option<Record<'_>>> {
+    /// The length of the next record's header, its whole length and its time, if it fits the file.
+    fn claim(&mut self) -> Result<Option<(usize, u64, u64)>> {
         let rest = self.file.size() - self.offset;
-        let Some((header_len, ops_len, now)) = parse_header(self.peek(MAX_RECORD_HEADER_BYTES)?)
-        else {
-            return Ok(None);
-        };
-        let Some(len) =
-            ops_len.checked_add(header_len as u64).filter(|&len| ops_len > 0 && len <= rest)
-        else {
-            return Ok(None);
-        };
+        let header = parse_header(self.peek(MAX_RECORD_HEADER_BYTES)?);
+        Ok(header.and_then(|(header_len, ops_len, now)| {
+            let len = ops_len.checked_add(header_len as u64)?;
+            (ops_len > 0 && len <= rest).then_some((header_len, len, now))
+        }))
+    }
+
+    /// Moves from a bad record to the next whole one, and says whether there is one.
+    pub fn resume(&mut self) -> Result<bool> {
+        for offset in self.offset + 1..self.file.size() {
+            self.offset = offset;
+            // Decoding rejects a false start at once, where a checksum covers all that it claims.
+            if let Some((header_len, len, _)) = self.claim()?
+                && Encoded::parse(&self.peek(len)?[header_len..]).is_ok()
+                && self.next()?.is_some()
+            {
+                self.offset = offset;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The next record, if it is whole.
+    pub fn next(&mut self) -> Result<Option<Record<'_>>> {
+        let Some((header_len, len, now)) = self.claim()? else { return Ok(None) };
         let salt = self.id.salt(self.offset);
         let (checksum, covered) = self.peek(len)?.split_at(4);
         if envelope::checksum(salt, covered).to_le_bytes() != checksum {

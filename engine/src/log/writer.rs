@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tarndb_io::{Appender, Counter, Result, Timestamp, WriteFile};
-use tarndb_sst::file::{FileKind, Folder, StoredFile, envelope, header};
+use tarndb_sst::file::{FileKind, Folder, StoredFile, envelope};
 use tarndb_sst::varint;
 
-use super::{FIRST_RECORD_OFFSET, MARK_OFFSET, encode_mark};
+use super::{FIRST_RECORD_OFFSET, MARK_OFFSET, encode_number, encode_start};
 use crate::Durability;
 
 /// A log that is synced at every write is filled with zeros this far ahead, in growing steps. A
@@ -39,7 +39,8 @@ impl LogFile {
         *synced_len = self.file.sync().map(|()| len);
         synced_len.clone()?;
         // The next sync carries the mark to disk. Without it the writes are just as safe.
-        if let Err(error) = self.file.write_at(MARK_OFFSET, &encode_mark(self.stored.id(), len)) {
+        let mark = encode_number(self.stored.id(), MARK_OFFSET, len);
+        if let Err(error) = self.file.write_at(MARK_OFFSET, &mark) {
             tracing::warn!(%error, "the log's mark stays behind");
         }
         Ok(())
@@ -62,16 +63,12 @@ enum Sink {
 
 impl LogWriter {
     /// Makes an empty log, which is removed again unless a manifest comes to list it.
-    pub fn create(folder: &Arc<Folder>, durability: Durability) -> Result<Self> {
+    pub fn create(folder: &Arc<Folder>, durability: Durability, generation: u64) -> Result<Self> {
         let id = folder.new_id()?;
         let stored = StoredFile::listed(folder, FileKind::Log, id, 0);
         stored.set_listed(false);
         let file = folder.env().fs.create(&stored.path())?;
-        let mut start = header::encode(FileKind::Log, id);
-        start.resize(MARK_OFFSET as usize, 0);
-        start.extend(encode_mark(id, FIRST_RECORD_OFFSET));
-        start.resize(FIRST_RECORD_OFFSET as usize, 0);
-        file.write_at(0, &start)?;
+        file.write_at(0, &encode_start(id, FIRST_RECORD_OFFSET, generation))?;
         file.sync()?;
         let len = FIRST_RECORD_OFFSET;
         let sink = if durability == Durability::Sync {

@@ -144,6 +144,13 @@ impl Catalog {
         RunId(self.next_run)
     }
 
+    /// The lists of a manifest that holds `families` and no log, and the files that they name.
+    pub fn describe(
+        families: &[Arc<FamilyState>],
+    ) -> (Manifest, BTreeMap<FileId, Arc<StoredFile>>) {
+        describe(families, &[], &Edit::default())
+    }
+
     /// Lets go of all files, which stay on disk.
     pub fn close(&mut self) {
         *self = Self { is_closed: true, ..Self::default() };

@@ -7,4 +7,4 @@ mod catalog;
 mod format;
 
 pub(crate) use catalog::{Catalog, Edit};
-pub(crate) use format::{Label, LogEntry, Manifest, NEW_MANIFEST_NAME};
+pub(crate) use format::{FamilyEntry, Label, LogEntry, Manifest, NEW_MANIFEST_NAME, TableEntry};

@@ -21,8 +21,7 @@ use crate::Durability;
 use crate::db::Core;
 pub use batch::Batch;
 pub(crate) use group::Queue;
-pub(crate) use op::{Action, Op};
-use op::{Encoded, Ops};
+pub(crate) use op::{Action, Encoded, Op, Ops};
 pub(crate) use writer::Writer;
 
 /// The writer, with no write on its way through.

@@ -314,7 +314,7 @@ impl Writer {
 /// unnoticed, and says where the one before it ends, so that no write can.
 #[cold]
 fn start_log(core: &Core, generation: u64, previous_len: Option<u64>) -> Result<LogWriter> {
-    let log = LogWriter::create(&core.folder, core.durability)?;
+    let log = LogWriter::create(&core.folder, core.durability, generation)?;
     let edit = Edit {
         log: Some((generation, log.file().stored().clone(), previous_len)),
         ..Edit::default()

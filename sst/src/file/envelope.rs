@@ -83,6 +83,17 @@ impl Compressor {
     }
 }
 
+/// The length of the envelope that `bytes` start with, found by its checksum alone.
+pub fn measure(bytes: &[u8], salt: u64) -> Option<usize> {
+    let (mut hasher, mut len) = (crc32fast::Hasher::new(), 0);
+    bytes.split_inclusive(|byte| [RAW, LZ4].contains(byte)).find_map(|up_to_codec| {
+        hasher.update(up_to_codec);
+        len += up_to_codec.len();
+        let checksum = hasher.clone().finalize() ^ salt as u32;
+        bytes[len..].starts_with(&checksum.to_le_bytes()).then_some(len + 4)
+    })
+}
+
 /// Verifies `sealed` and puts what it holds in `out`.
 #[inline]
 pub fn open(sealed: &[u8], salt: u64, out: &mut Buffer) -> Result<(), Malformed> {

@@ -22,13 +22,23 @@ pub struct StoredFile {
     handle: ArcSwapOption<Handle>,
     /// Whether a manifest that a crash could bring back may name the file.
     listed: AtomicBool,
+    /// Whether it is read whatever its header says.
+    is_suspect: bool,
 }
 
 impl StoredFile {
     /// A file that the manifest lists.
     pub fn listed(folder: &Arc<Folder>, kind: FileKind, id: FileId, size: u64) -> Arc<Self> {
         let (handle, listed) = (ArcSwapOption::empty(), AtomicBool::new(true));
-        Arc::new(Self { id, kind, size, folder: folder.clone(), handle, listed })
+        Arc::new(Self { id, kind, size, folder: folder.clone(), handle, listed, is_suspect: false })
+    }
+
+    /// A file as it is found, to be read even if its header is damaged or its end is lost.
+    pub fn suspect(folder: &Arc<Folder>, kind: FileKind, id: FileId) -> Result<Arc<Self>> {
+        let size = folder.env().fs.open(&folder.path_of(kind, id))?.size();
+        let (handle, listed) = (ArcSwapOption::empty(), AtomicBool::new(true));
+        let folder = folder.clone();
+        Ok(Arc::new(Self { id, kind, size, folder, handle, listed, is_suspect: true }))
     }
 
     /// Says whether the file must outlive its last reference.
@@ -146,7 +156,10 @@ impl StoredFile {
         if let Some(handle) = &*self.handle.load() {
             return Ok(Handle::clone(handle));
         }
-        let handle = header::open(&self.folder, self.kind, self.id)?;
+        let handle = match self.is_suspect {
+            true => self.folder.env().fs.open(&self.path())?,
+            false => header::open(&self.folder, self.kind, self.id)?,
+        };
         if handle.size() != self.size {
             let what = format!("the file has {} bytes instead of {}", handle.size(), self.size);
             return Err(self.damaged(handle.size().min(self.size), what));

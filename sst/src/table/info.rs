@@ -55,7 +55,7 @@ pub struct Census {
 impl Census {
     /// Counts an entry, and returns the length of its value.
     #[inline]
-    pub(super) fn count(&mut self, key: &[u8], entry: Entry<'_>) -> Result<u64, Malformed> {
+    pub fn count(&mut self, key: &[u8], entry: Entry<'_>) -> Result<u64, Malformed> {
         self.entries += 1;
         self.raw_bytes += (key.len() + entry.bytes.len()) as u64;
         match entry.kind {

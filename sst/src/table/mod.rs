@@ -11,10 +11,12 @@
 mod cursor;
 mod index;
 mod info;
+mod layout;
 mod reader;
 mod writer;
 
 pub use cursor::{Access, TableCursor};
 pub use info::{Census, Lengths, TableInfo};
+pub use layout::{Blocks, Layout, Section};
 pub use reader::{Probe, Table};
 pub use writer::{TableSettings, TableWriter};

@@ -152,21 +152,17 @@ impl Table {
         if filters.get(part).is_none()
             && (cache.pool_has_room(bytes) || cache.once_in(FILTER_ADMISSION))
         {
-            filters.fill(cache, part, self.read_filter(outline, part)?, bytes);
+            filters.fill(cache, part, self.read_filter(part)?, bytes);
         }
         Ok(())
     }
 
-    fn read_filter(&self, outline: &Outline, part: usize) -> Result<Filter> {
+    /// Reads one of the [parts](super::Layout::filter_parts) of the filter from the file.
+    pub fn read_filter(&self, part: usize) -> Result<Filter> {
+        let outline = &self.opened()?.outline;
         self.file.read_with(outline.filter_parts[part], |bytes| {
             Filter::decode(outline.filter_kind, bytes)
         })
-    }
-
-    /// Reads every part of the filter from the file.
-    pub fn read_filters(&self) -> Result<Vec<Filter>> {
-        let outline = &self.opened()?.outline;
-        (0..outline.filter_parts.len()).map(|part| self.read_filter(outline, part)).collect()
     }
 
     /// The index of a section. One that had to be read is cached if `keep` says so.
