@@ -3,6 +3,7 @@
 
 mod dice;
 mod history;
+mod ledger;
 mod model;
 mod modes;
 mod shrink;
@@ -11,7 +12,7 @@ mod tally;
 mod targets;
 mod verdict;
 
-pub use modes::Mode;
+pub use modes::{Mode, be_killed};
 pub use tally::Tally;
 pub use targets::Target;
 pub use verdict::{Verdict, Violation};

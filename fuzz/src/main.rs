@@ -1,11 +1,12 @@
 //! Runs one mode over many seeds.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use tarndb_fuzz::{Mode, Tally};
+use tarndb_fuzz::{Mode, Tally, be_killed};
 
 const REPORT_EVERY: Duration = Duration::from_secs(10);
 
@@ -25,11 +26,18 @@ struct Args {
     /// Take a seed that runs for this many seconds for a hang.
     #[arg(long, default_value_t = 300)]
     patience: u64,
+    /// Be the process that `kills` kills, with its database in this folder.
+    #[arg(long, hide = true)]
+    victim: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
     let args = Args::parse();
     let first = args.seed.unwrap_or_else(|| fastrand::u64(..1 << 40));
+    if let Some(folder) = args.victim {
+        eprintln!("the victim has ended by itself: {:?}", be_killed(&folder, first));
+        return ExitCode::FAILURE;
+    }
     let (started, mut tally) = (Instant::now(), Tally::default());
     let (watchdog, mut reported) = (watch(args.mode, args.patience), started);
     eprintln!("{:?} from seed {first}", args.mode);

@@ -20,6 +20,11 @@ macro_rules! ensure {
 pub(crate) use ensure;
 
 impl Violation {
+    /// Whether it is no more than an error of `kind` from the engine.
+    pub(crate) fn is(&self, kind: tarndb::ErrorKind) -> bool {
+        self.0.contains(&format!("unexpected {kind:?}:"))
+    }
+
     pub(crate) fn context(self, context: impl fmt::Display) -> Self {
         Self(format!("{context}: {}", self.0))
     }

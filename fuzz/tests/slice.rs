@@ -22,3 +22,24 @@ fn a_fault_at_any_call_loses_nothing_and_passes() {
 fn no_input_to_a_fuzz_target_panics() {
     assert!(Mode::Targets.check_all(0..300).unwrap().inputs > 0);
 }
+
+#[test]
+fn damage_gives_the_right_data_or_corruption() {
+    let tally = Mode::Damage.check_all(0..1).unwrap();
+    assert!(0 < tally.detections && tally.detections < tally.damages, "{tally}");
+}
+
+#[test]
+fn racing_reads_see_whole_batches_and_all_that_was_written() {
+    assert!(Mode::Threads.check_all(0..8).unwrap().reads > 0);
+}
+
+#[test]
+fn a_killed_process_leaves_all_that_it_was_promised() {
+    let output = std::process::Command::new(env!("CARGO_BIN_EXE_tarndb-fuzz"))
+        .args(["kills", "--seed", "0", "--count", "2"])
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains("18 kills"), "{output:?}");
+}

@@ -1,6 +1,9 @@
 //! The ways of checking the engine. Each is a function of a seed.
 
+mod damage;
 pub(crate) mod histories;
+mod kills;
+mod threads;
 
 use std::ops::Range;
 
@@ -8,6 +11,8 @@ use clap::ValueEnum;
 
 use crate::verdict::{Verdict, Violation, catching};
 use crate::{Tally, targets};
+
+pub use kills::be_killed;
 
 /// A way of checking the engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -18,6 +23,12 @@ pub enum Mode {
     Crashes,
     /// An error, a full disk and a crash in the middle of every I/O call of a history in turn.
     Faults,
+    /// A flipped bit, zeros or a cut at every offset of every file, and every file missing.
+    Damage,
+    /// A real process with several writing threads, killed at random on the real disk.
+    Kills,
+    /// Readers that race with writers, background work and a close.
+    Threads,
     /// Random inputs to every fuzz target, without a fuzzer.
     Targets,
 }
@@ -29,6 +40,9 @@ impl Mode {
             Self::Model => histories::model(seed),
             Self::Crashes => histories::crashes(seed),
             Self::Faults => histories::faults(seed),
+            Self::Damage => damage::damage(seed),
+            Self::Kills => kills::kills(seed),
+            Self::Threads => threads::threads(seed),
             Self::Targets => targets::check_random(seed),
         });
         checked.map(|tally| Tally { seeds: 1, ..tally }).map_err(|violation| {

@@ -93,7 +93,7 @@ impl Run {
     pub(super) fn check_wrecks(&mut self) -> Verdict {
         for wreck in self.machine.take_wrecks() {
             let crash = wreck.crash.max(self.last_crash);
-            let found = self.examine(wreck.disk).map_err(Into::into).flatten();
+            let found = self.examine(wreck.disk, 0).map_err(Into::into).flatten();
             found.and_then(|found| self.may_leave(crash, &found)).map_err(|violation| {
                 violation.context(format_args!("after {:?} at call {}", wreck.crash, wreck.call))
             })?;
@@ -103,11 +103,11 @@ impl Run {
     }
 
     /// Opens a copy of the disk on a machine of its own, and reads all of it.
-    pub fn examine(&self, disk: SimDisk) -> tarndb::Result<Verdict<Found>> {
+    pub fn examine(&self, disk: SimDisk, early_jobs: usize) -> tarndb::Result<Verdict<Found>> {
         let machine = Machine::new(disk, u64::MAX);
         machine.clock.set(self.journal.model.now);
         machine.disk.set_capacity(None);
-        let setup = Setup { early_jobs: 0, ..self.setup };
+        let setup = Setup { early_jobs, ..self.setup };
         let session = Session::open(&machine, setup, false, &self.journal, self.unsettled)?;
         let found = session.read_all();
         // The flush of a close would take longer than all the rest.
