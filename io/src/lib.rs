@@ -9,6 +9,7 @@ mod env;
 mod error;
 mod fs;
 mod memory;
+mod ram;
 pub mod sim;
 mod words;
 
@@ -19,4 +20,5 @@ pub use env::Env;
 pub use error::{Error, ErrorKind, Result};
 pub use fs::{Appender, DirLock, FileSystem, LockMode, ReadFile, ReadRequest, WriteFile};
 pub use memory::{Charge, Memory};
+pub use ram::RamDisk;
 pub use words::{HUGE_PAGE_BYTES, Words, prefetch};

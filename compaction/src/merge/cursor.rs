@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use tarndb_io::Result;
 use tarndb_sst::Buffer;
 use tarndb_sst::entry::{Entry, Kind};
-use tarndb_sst::key::{Direction, KeyRange, compare};
+use tarndb_sst::key::{Direction, KeyRange};
 
 use super::heads::Heads;
 use super::{Source, stack};
@@ -49,14 +49,22 @@ impl<S: Source> MergeCursor<S> {
         &self.sources
     }
 
+    /// The keys that it walks.
+    #[inline]
+    pub fn range(&self) -> &KeyRange {
+        &self.range
+    }
+
+    /// The order in which it does.
+    #[inline]
+    pub fn direction(&self) -> Direction {
+        self.direction
+    }
+
     /// Moves to the gap just before `key`, or as near to it as the range goes. `None` is the gap
     /// after all keys.
     pub fn seek(&mut self, key: Option<&[u8]>) -> Result<()> {
-        let gap = match key {
-            Some(key) if compare(key, &self.range.start).is_lt() => Some(&*self.range.start),
-            Some(key) if self.range.ends_after(key) => Some(key),
-            _ => self.range.end(),
-        };
+        let gap = self.range.clamp(key);
         self.current = None;
         self.heads.reset();
         for (position, source) in self.sources.iter_mut().enumerate() {

@@ -12,7 +12,7 @@ use tarndb_sst::key::KeyHash;
 use tarndb_sst::table::Probe;
 
 use super::stack;
-use crate::tree::{TableRef, Tree};
+use crate::tree::{Run, TableRef, Tree};
 
 /// How many filters are fetched from memory at the same time.
 const PROBES_AT_ONCE: usize = 6;
@@ -42,22 +42,39 @@ impl<'a> Lookup<'a> {
     pub fn new(tree: &'a Tree, key: &'a [u8], hash: KeyHash) -> Result<Self> {
         let mut lookup =
             Self { key, hash, leads: SmallVec::new(), followed: 0, first_block: None, found: None };
-        for runs in tree.runs().chunks(PROBES_AT_ONCE) {
-            let mut probes: SmallVec<[(&TableRef, Probe); PROBES_AT_ONCE]> = SmallVec::new();
-            for table in runs.iter().filter_map(|run| run.table_of(key)) {
-                probes.push((table, table.table.probe(hash)?));
-            }
-            for (table, probe) in &probes {
-                if probe.may_contain(hash) {
+        match tree.runs() {
+            // Bounds rule out little in an only run, so the filter is asked first.
+            [only] if !only.has_deleted_ranges() => {
+                let table = only.table_near(key);
+                if table.table.probe(hash)?.may_contain(hash) && table.range.contains(key) {
                     lookup.leads.push(Lead::Table(table));
                 }
-                if table.deleted_around(key)?.is_some() {
-                    lookup.leads.push(Lead::Deleted);
-                    return Ok(lookup);
+            }
+            runs => lookup.ask(runs)?,
+        }
+        Ok(lookup)
+    }
+
+    #[inline(never)]
+    fn ask(&mut self, runs: &'a [Arc<Run>]) -> Result<()> {
+        for runs in runs.chunks(PROBES_AT_ONCE) {
+            let mut probes: [Option<(&TableRef, Probe)>; PROBES_AT_ONCE] = Default::default();
+            for (table, slot) in
+                runs.iter().filter_map(|run| run.table_of(self.key)).zip(&mut probes)
+            {
+                *slot = Some((table, table.table.probe(self.hash)?));
+            }
+            for (table, probe) in probes.iter().map_while(Option::as_ref) {
+                if probe.may_contain(self.hash) {
+                    self.leads.push(Lead::Table(table));
+                }
+                if table.deleted_around(self.key)?.is_some() {
+                    self.leads.push(Lead::Deleted);
+                    return Ok(());
                 }
             }
         }
-        Ok(lookup)
+        Ok(())
     }
 
     /// Whether there is nowhere left to look.

@@ -51,7 +51,8 @@ impl<'a> LargeValues<'a> {
     }
 
     fn place(&mut self, frame: Frame<'_>, out: &mut Vec<u8>) -> Result<()> {
-        let moves = match Address::of(frame)? {
+        let before = Address::of(frame)?;
+        let moves = match before {
             Some(address) => self.vacate.contains(&address.file),
             None => frame.payload.len() >= LARGE_BYTES,
         };
@@ -59,14 +60,16 @@ impl<'a> LargeValues<'a> {
             frame.write(out);
             return Ok(());
         }
-        let mut buffer = Buffer::default();
-        let value = self.files.payload(frame, &mut buffer)?;
+
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(FileWriter::create(&self.folder, FileKind::Values)?),
         };
-        let address =
-            Address { file: file.id(), extent: file.add(value)?, len: value.len() as u64 };
+        let (extent, len) = match before {
+            Some(before) => (file.copy(self.files.file(before.file)?, before.extent)?, before.len),
+            None => (file.add(frame.payload)?, frame.payload.len() as u64),
+        };
+        let address = Address { file: file.id(), extent, len };
         Frame { payload: &to_bytes(&address)?, apart: true, ..frame }.write(out);
         if file.size() >= self.file_bytes { self.end_file() } else { Ok(()) }
     }

@@ -107,6 +107,12 @@ impl Run {
         self.has_deleted_ranges
     }
 
+    /// The only table that can answer for `key`, in a run of a tree.
+    #[inline]
+    pub fn table_near(&self, key: &[u8]) -> &TableRef {
+        &self.tables[self.starts.rank(key)]
+    }
+
     /// The table that answers for `key`.
     #[inline]
     pub fn table_of(&self, key: &[u8]) -> Option<&TableRef> {

@@ -43,14 +43,18 @@ impl ValueFiles {
         Self(ids.filter_map(|id| Some((*id, self.0.get(id)?.clone()))).collect())
     }
 
+    /// The file with `id`, which an address has named.
+    pub fn file(&self, id: FileId) -> Result<&Arc<StoredFile>> {
+        self.0.get(&id).ok_or_else(|| {
+            Error::new(ErrorKind::Corruption, format!("the manifest lacks file {id}"))
+        })
+    }
+
     /// The bytes of `frame`: its own payload, or the large value read into `buffer`.
     #[inline]
     pub fn payload<'a>(&self, frame: Frame<'a>, buffer: &'a mut Buffer) -> Result<&'a [u8]> {
         let Some(address) = Address::of(frame)? else { return Ok(frame.payload) };
-        let unknown = || {
-            Error::new(ErrorKind::Corruption, format!("the manifest lacks file {}", address.file))
-        };
-        self.0.get(&address.file).ok_or_else(unknown)?.read(address.extent, buffer)?;
+        self.file(address.file)?.read(address.extent, buffer)?;
         Ok(buffer)
     }
 }

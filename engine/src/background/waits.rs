@@ -60,15 +60,14 @@ impl Core {
         self.schedule.lock().attention_asked
     }
 
-    /// Lets writes pass unhindered, unless attention was asked for again since `asked`.
-    pub fn end_attention(&self, asked: u64) -> Result<()> {
+    /// Lets writes pass unhindered and returns true, unless attention was asked for since `asked`.
+    pub fn end_attention(&self, asked: u64) -> bool {
         let schedule = self.schedule.lock();
-        if schedule.attention_asked != asked {
-            drop(schedule);
-            return self.attend();
+        let ends = schedule.attention_asked == asked;
+        if ends {
+            self.needs_attention.store(false, Release);
         }
-        self.needs_attention.store(false, Release);
-        Ok(())
+        ends
     }
 
     /// Waits until `generation` is in tables, or a flush has failed.

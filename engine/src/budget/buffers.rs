@@ -129,14 +129,17 @@ impl Core {
                 writer.seal(member);
             }
         }
-        if load.is_past(1.0 - PACED_SHARE) || self.buffers.most_runs() >= RUNS_TO_SLOW_WRITES {
+        if load.is_past(1.0 - PACED_SHARE)
+            || self.buffers.most_runs() >= RUNS_TO_SLOW_WRITES
+            || self.is_cramped()
+        {
             self.needs_attention.store(true, Release);
         }
     }
 
     /// Holds a write back for as long as background work needs, or refuses it if that has failed.
     #[cold]
-    pub fn attend(&self) -> Result<()> {
+    pub fn attend(&self, only_deletes: bool) -> Result<()> {
         self.check_writable()?;
         let asked = self.attention_asked();
         self.wait_for_barrier()?;
@@ -156,6 +159,12 @@ impl Core {
         if self.buffers.most_runs() >= RUNS_TO_STOP_WRITES {
             self.wait_for_compaction(|| self.buffers.most_runs() < RUNS_TO_STOP_WRITES)?;
         }
-        self.end_attention(asked)
+        if self.is_cramped() {
+            if only_deletes {
+                return Ok(());
+            }
+            self.find_room()?;
+        }
+        if self.end_attention(asked) { Ok(()) } else { self.attend(only_deletes) }
     }
 }

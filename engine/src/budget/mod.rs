@@ -1,12 +1,13 @@
 //! One limit on memory, and one pool of threads, for any number of databases.
 
 mod buffers;
+mod resident;
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
-use tarndb_io::Memory;
+use tarndb_io::{Memory, RamDisk};
 use tarndb_sst::cache::Cache;
 
 use crate::background::Pool;
@@ -32,6 +33,8 @@ struct Shared {
     write_limit_bytes: usize,
     cache: Arc<Cache>,
     pool: Arc<Pool>,
+    /// The files of databases that have no disk.
+    resident: Memory,
 }
 
 /// How a [`Budget`] is spent, in bytes.
@@ -50,6 +53,8 @@ pub struct BudgetUsage {
     pub index_cache: usize,
     /// Of that, cached rows and blocks.
     pub data_cache: usize,
+    /// Of that, the tables of databases that are [in memory](crate::Db::in_memory).
+    pub resident_tables: usize,
 }
 
 impl Budget {
@@ -90,6 +95,7 @@ impl Budget {
             write_limit_bytes,
             cache: Arc::new(cache),
             pool: Pool::new(threads),
+            resident: Memory::default(),
         }))
     }
 
@@ -103,6 +109,7 @@ impl Budget {
             write_buffers: self.pool().members().iter().map(|member| member.buffers.bytes()).sum(),
             index_cache: self.cache().pool_bytes(),
             data_cache: self.cache().ring_bytes(),
+            resident_tables: self.0.resident.used(),
         }
     }
 
@@ -134,6 +141,11 @@ impl Budget {
 
     pub(crate) fn memory(&self) -> &Memory {
         self.cache().memory()
+    }
+
+    /// A file system whose files count against the budget.
+    pub(crate) fn ram_disk(&self) -> RamDisk {
+        RamDisk::new(vec![self.memory().clone(), self.0.resident.clone()])
     }
 
     pub(crate) fn cache(&self) -> &Arc<Cache> {

@@ -36,6 +36,7 @@ pub(crate) struct Core {
     pub budget: Budget,
     pub durability: Durability,
     pub read_only: bool,
+    pub in_memory: bool,
     pub closed: AtomicBool,
     /// Set when the next write must first wait for something, or be refused.
     pub needs_attention: AtomicBool,
@@ -99,7 +100,8 @@ impl Core {
             self.closed.store(true, Release);
         }
         self.ask_for_attention();
-        let flushed = if self.read_only { Ok(()) } else { self.wait_flushed(self.seal()) };
+        let flushed =
+            if self.read_only || self.in_memory { Ok(()) } else { self.wait_flushed(self.seal()) };
         // If the tables cannot be written, the logs are all that holds the writes.
         if flushed.is_err()
             && let Err(error) = self.sync_logs()
@@ -108,7 +110,7 @@ impl Core {
         }
         self.stop_background();
         self.writer.lock().clear();
-        self.catalog.lock().close();
+        self.catalog.lock().close(!self.in_memory);
         families.iter().for_each(|family| family.retire(self.closed_error()));
         *hold = None;
         flushed

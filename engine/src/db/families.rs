@@ -56,7 +56,7 @@ impl Core {
         catalog.commit(self, Edit { create: Some(family.clone()), ..Edit::default() })?;
         drop(catalog);
         self.schedule.lock().add_family(&family);
-        self.writer.lock().add_family(&family);
+        self.writer.lock().add_family(&family, self.budget.memory());
         Ok(family)
     }
 

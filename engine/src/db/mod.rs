@@ -45,6 +45,15 @@ impl Db {
         Ok(Self(Arc::new(Handle(open::open(path.as_ref(), options)?))))
     }
 
+    /// A new database without a disk, which is gone once it is closed. Of `options`, the budget
+    /// and the clock apply.
+    ///
+    /// Its tables lie in the budget, compressed. Once they take 70% of it, writes that do more
+    /// than delete get `NoSpace`, until enough is deleted or has expired.
+    pub fn in_memory(options: Options) -> Result<Self> {
+        Self::open("(memory)", options.in_memory())
+    }
+
     #[inline]
     pub(crate) fn core(&self) -> &Arc<Core> {
         &self.0.0

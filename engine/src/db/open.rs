@@ -107,7 +107,7 @@ fn assemble(
     let catalog = Catalog::load(&folder, manifest)?;
     let (mut writer, mut schedule) = (Writer::new(manifest.generation + 1), Schedule::default());
     for family in catalog.families() {
-        writer.add_family(family);
+        writer.add_family(family, budget.memory());
         schedule.add_family(family);
     }
     Ok(Core {
@@ -122,6 +122,7 @@ fn assemble(
         budget,
         durability: options.durability,
         read_only: options.read_only,
+        in_memory: options.in_memory,
         closed: AtomicBool::new(false),
         needs_attention: AtomicBool::new(true),
         manifest_in_doubt: AtomicBool::new(false),

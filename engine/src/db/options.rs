@@ -26,6 +26,7 @@ pub struct Options {
     pub(crate) durability: Durability,
     pub(crate) create_if_missing: bool,
     pub(crate) read_only: bool,
+    pub(crate) in_memory: bool,
     pub(crate) max_open_files: usize,
     pub(crate) env: Env,
     disk: Disk,
@@ -38,6 +39,7 @@ impl Default for Options {
             durability: Durability::default(),
             create_if_missing: true,
             read_only: false,
+            in_memory: false,
             max_open_files: 256,
             env: Env::default(),
             disk: Disk::default(),
@@ -89,6 +91,19 @@ impl Options {
     #[must_use]
     pub fn io_uring(self, io_uring: bool) -> Self {
         self.on_disk(|disk| disk.io_uring(io_uring))
+    }
+
+    /// These options for a database that has no disk.
+    pub(crate) fn in_memory(self) -> Self {
+        let budget = self.budget.unwrap_or_default();
+        let env = self.env.with_fs(Arc::new(budget.ram_disk()));
+        Self {
+            budget: Some(budget),
+            durability: Durability::None,
+            in_memory: true,
+            env,
+            ..Self::default()
+        }
     }
 
     fn on_disk(self, change: impl FnOnce(Disk) -> Disk) -> Self {

@@ -63,7 +63,8 @@ impl Family {
     }
 
     fn read(&self, key: &[u8], value: &mut Vec<u8>) -> Result<bool> {
-        Reader::latest(self.core(), self.state(), &self.state().view.load())?.get(key, value)
+        Reader::latest(self.core(), self.state(), &self.state().view.load())?
+            .get_and_tidy(key, value)
     }
 
     /// The values of `keys` at one moment, in the order asked. Their reads from disk overlap.

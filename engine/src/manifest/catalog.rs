@@ -151,8 +151,9 @@ impl Catalog {
         describe(families, &[], &Edit::default())
     }
 
-    /// Lets go of all files, which stay on disk.
-    pub fn close(&mut self) {
+    /// Lets go of all files, which are removed unless they are to `stay`.
+    pub fn close(&mut self, stay: bool) {
+        self.listed.values().for_each(|file| file.set_listed(stay));
         *self = Self { is_closed: true, ..Self::default() };
     }
 

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 use tarndb_io::{Charge, Memory};
-use tarndb_sst::key::{Direction, Key, compare, head, is_whole, shared_len};
+use tarndb_sst::key::{Direction, Key, compare, head, is_whole, shared_len, strip};
 
 use super::arena::{Arena, FIRST_WORD, Node};
 use super::sort::{SORT_BYTES_PER_KEY, sorted};
@@ -140,12 +140,11 @@ impl Page {
     /// How many of the page's keys are below `key`, or at most `key` if `inclusive`.
     #[inline]
     fn rank(&self, arena: &Arena, key: &[u8], inclusive: bool) -> usize {
-        let (front, rest) = key.split_at(key.len().min(self.prefix.len()));
-        match compare(front, &self.prefix) {
-            Ordering::Less => return 0,
-            Ordering::Greater => return self.nodes.len(),
-            Ordering::Equal => {}
-        }
+        let rest = match strip(key, &self.prefix) {
+            Ok(rest) => rest,
+            Err(Ordering::Less) => return 0,
+            Err(_) => return self.nodes.len(),
+        };
         let wanted = head(rest);
         // Counting reads every line of a cold page at once; a binary search would wait for each.
         let below = self.heads.iter().filter(|&&head| head < wanted).count();

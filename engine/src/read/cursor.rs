@@ -2,21 +2,13 @@
 
 use std::fmt;
 
-use tarndb_compaction::merge::{Expiry, MergeCursor};
+use tarndb_compaction::merge::Expiry;
 use tarndb_io::{Error, Result};
-use tarndb_sst::Buffer;
-use tarndb_sst::entry::Kind;
 use tarndb_sst::key::{Direction, Key, KeyRange, successor};
 
 use super::FrozenView;
-use super::source::{Layer, layers};
+use super::walk::{Ground, Walk};
 use crate::Family;
-
-/// What one more run costs a seek and a step, in the bytes that compaction rewrites in that time.
-const SEEK_COST: u64 = 2048;
-const STEP_COST: u64 = 8;
-/// Steps are reported this many at a time.
-const STEPS_PER_REPORT: u64 = 4096;
 
 /// Walks the keys of a range, as they were when it was made.
 ///
@@ -24,14 +16,13 @@ const STEPS_PER_REPORT: u64 = 4096;
 /// memtables and tables, like a [`Snapshot`](crate::Snapshot) of one family.
 pub struct Cursor {
     /// Made by the first step.
-    merge: Option<MergeCursor<Layer>>,
+    walk: Option<Walk>,
     frozen: Result<FrozenView>,
     range: KeyRange,
     direction: Direction,
     expiry: Expiry,
     next: Next,
-    value: Buffer,
-    steps: u64,
+
     family: Family,
 }
 
@@ -47,7 +38,7 @@ impl Cursor {
     #[inline]
     pub(crate) fn new(family: Family, frozen: Result<FrozenView>, range: KeyRange) -> Self {
         Self {
-            merge: None,
+            walk: None,
             expiry: frozen
                 .as_ref()
                 .map(|frozen| frozen.view.expiry(family.core()))
@@ -56,8 +47,7 @@ impl Cursor {
             range,
             direction: Direction::Forward,
             next: Next::Start,
-            value: Buffer::default(),
-            steps: 0,
+
             family,
         }
     }
@@ -67,7 +57,7 @@ impl Cursor {
     pub fn rev(mut self) -> Self {
         let forward = self.direction == Direction::Forward;
         self.direction = if forward { Direction::Backward } else { Direction::Forward };
-        (self.merge, self.next) = (None, Next::Start);
+        (self.walk, self.next) = (None, Next::Start);
         self
     }
 
@@ -86,11 +76,7 @@ impl Cursor {
     #[inline]
     pub fn next(&mut self) -> Result<Option<(&[u8], &[u8])>> {
         match self.advance() {
-            Ok(None) => Ok(None),
-            Ok(Some(kind)) => Ok(self.merge.as_ref().map(|merge| {
-                let (key, entry) = merge.current();
-                (key, if kind == Kind::Value { entry.bytes } else { &self.value })
-            })),
+            Ok(found) => Ok(self.walk.as_ref().filter(|_| found).map(Walk::current)),
             Err(error) => {
                 self.next = Next::Fail(error.clone());
                 Err(error)
@@ -98,57 +84,30 @@ impl Cursor {
         }
     }
 
-    /// Moves to the next key that has a value. That is in `self.value` unless its kind is `Value`.
     #[inline]
-    fn advance(&mut self) -> Result<Option<Kind>> {
+    fn advance(&mut self) -> Result<bool> {
         self.family.core().check_open()?;
-        if !matches!(self.next, Next::Advance) {
-            self.position()?;
-        }
-        let (Some(merge), Ok(frozen)) = (&mut self.merge, &self.frozen) else { return Ok(None) };
-        self.steps += 1;
-        if self.steps.is_multiple_of(STEPS_PER_REPORT) && frozen.view.tree.runs().len() > 1 {
-            self.family.state().note_read_cost(self.family.core(), STEPS_PER_REPORT * STEP_COST);
-        }
-        while merge.advance()? {
-            let (key, entry) = merge.current();
-            let is_plain = entry.kind == Kind::Value && !self.expiry.ends(None);
-            if is_plain
-                || frozen.view.rules(self.expiry).value(key, entry, &mut self.value)?.is_some()
-            {
-                return Ok(Some(entry.kind));
-            }
-            self.family.core().work.keys_skipped.add(1);
-        }
-        Ok(None)
+        let (Next::Advance, Some(walk), Ok(frozen)) = (&self.next, &mut self.walk, &self.frozen)
+        else {
+            return self.position();
+        };
+        walk.advance(Ground { family: &self.family, frozen, expiry: self.expiry })
     }
 
-    fn position(&mut self) -> Result<()> {
+    #[inline(never)]
+    fn position(&mut self) -> Result<bool> {
         let frozen = self.frozen.as_ref().map_err(Error::clone)?;
-        let gap = match &self.next {
+        let next = std::mem::replace(&mut self.next, Next::Advance);
+        let gap = match &next {
             Next::Fail(error) => return Err(error.clone()),
             Next::Seek(key) => Some(&**key),
             Next::Start | Next::Advance => self.direction.entrance(&self.range),
         };
-        let merge = match &mut self.merge {
-            Some(merge) => merge,
-            none => none.insert(MergeCursor::new(
-                layers(frozen, &self.range, self.direction)?,
-                self.range.clone(),
-                self.direction,
-            )),
+        let walk = match &mut self.walk {
+            Some(walk) => walk,
+            none => none.insert(Walk::new(frozen, &self.range, self.direction)?),
         };
-        let runs =
-            merge.sources().iter().filter(|layer| matches!(layer, Layer::Run(_))).count() as u64;
-        if runs > 1 {
-            let needless_runs = frozen.view.tree.runs().len() as u64 - 1;
-            self.family
-                .state()
-                .note_read_cost(self.family.core(), SEEK_COST * (runs - 1) / needless_runs);
-        }
-        merge.seek(gap)?;
-        self.next = Next::Advance;
-        Ok(())
+        walk.seek(Ground { family: &self.family, frozen, expiry: self.expiry }, gap)
     }
 }
 

@@ -5,6 +5,7 @@ mod point;
 mod snapshot;
 mod source;
 mod value;
+mod walk;
 
 pub use cursor::Cursor;
 pub(crate) use point::Reader;

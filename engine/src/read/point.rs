@@ -18,6 +18,9 @@ const PROBE_COST: u64 = 32;
 /// How many keys of a `get_many` are searched for together.
 const KEYS_AT_ONCE: usize = 256;
 
+/// A read that meets more operands than this has them replaced by their value.
+const MAX_CUSTOM_OPERANDS: usize = 32;
+
 pub(crate) struct Reader<'a> {
     core: &'a Core,
     family: &'a FamilyState,
@@ -49,6 +52,26 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn get(&self, key: &[u8], value: &mut Vec<u8>) -> Result<bool> {
         let kind = self.entry(key, value);
+        self.finish(key, kind, value)
+    }
+
+    /// Like [`get`](Self::get), and keeps the cost of reading a hot custom key bounded. The caller
+    /// must hold no lock.
+    #[inline]
+    pub fn get_and_tidy(&self, key: &[u8], value: &mut Vec<u8>) -> Result<bool> {
+        let kind = self.entry(key, value);
+        let is_piled_up = self.view.config.custom.is_some()
+            && kind.as_ref().is_ok_and(|kind| kind.is_some_and(Kind::is_framed))
+            && Frames(value).nth(MAX_CUSTOM_OPERANDS).is_some();
+        let found = self.finish(key, kind, value)?;
+        if is_piled_up && let Err(error) = self.core.collapse(self.family, key) {
+            tracing::debug!(%error, "a key keeps its operands");
+        }
+        Ok(found)
+    }
+
+    #[inline]
+    fn finish(&self, key: &[u8], kind: Result<Option<Kind>>, value: &mut Vec<u8>) -> Result<bool> {
         let found = kind.and_then(|kind| self.value(key, kind, value));
         if !matches!(found, Ok(true)) {
             value.clear();

@@ -12,6 +12,7 @@ use super::Reader;
 use crate::db::Core;
 use crate::family::{FamilyId, FamilyState, View};
 use crate::memtable::Frozen;
+use crate::write::Puts;
 use crate::{Cursor, Db, Family, Value};
 
 /// A family as it was at one moment.
@@ -20,6 +21,9 @@ pub(crate) struct FrozenView {
     pub view: Arc<View>,
     /// How far the first memtable had come, if it was not sealed.
     pub active: Option<Frozen>,
+    /// The moment, as the family's dead ranges count it, and whether it had any.
+    pub puts: Puts,
+    pub has_dead_ranges: bool,
 }
 
 impl Core {
@@ -121,6 +125,8 @@ impl FamilyAt {
         let empty = || FrozenView {
             view: Arc::new(self.family.state().view.load().emptied()),
             active: None,
+            puts: 0,
+            has_dead_ranges: false,
         };
         Cursor::new(
             self.family.clone(),

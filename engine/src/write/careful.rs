@@ -4,8 +4,10 @@
 //! - An append whose list might pass the limit is checked against the list's true length.
 //! - Under a TTL, a sum or custom value expires as a whole, so its operand is applied at once.
 //!   Kept for later, it could not tell whether the value beneath it had been alive.
+//! - A key that a read has found to have many custom operands gets their value instead.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Acquire;
 
 use tarndb_compaction::merge::{Operator, stack};
 use tarndb_io::Result;
@@ -18,7 +20,7 @@ use super::op::{Action, Encoded, Op, Ops};
 use super::slot::Slot;
 use super::writer::Writer;
 use crate::db::Core;
-use crate::family::FamilyId;
+use crate::family::{FamilyId, FamilyState};
 use crate::read::Reader;
 
 /// What the changes of a batch so far have made of a key that it merges into.
@@ -76,6 +78,34 @@ impl Writer {
         }
         self.make_room(core, Encoded { bytes: &resolved, count: ops.count() })?;
         Ok(Some(resolved))
+    }
+}
+
+impl Core {
+    /// Puts the value of `key` in the place of its many operands, so that the next read need not
+    /// fold them again. The log is not told: replaying the operands gives the same value.
+    #[cold]
+    pub fn collapse(&self, family: &FamilyState, key: &[u8]) -> Result<()> {
+        let Some(lead) = self.queue.try_lead().filter(|_| !self.needs_attention.load(Acquire))
+        else {
+            return Ok(());
+        };
+        let mut writer = self.writer.lock();
+        self.check_writable()?;
+        let (view, mut value) = (family.view.load_full(), Buffer::default());
+        if view.config.settings.aging.is_some()
+            || !Reader::latest(self, family, &view)?.get(key, &mut value)?
+        {
+            return Ok(());
+        }
+        let op = Op { family: family.id, key, action: Action::Put(&value, None) };
+        writer.make_room(self, op)?;
+        let has_grown = writer.apply(self, op, 0);
+        drop((writer, lead));
+        if has_grown {
+            self.relieve();
+        }
+        Ok(())
     }
 }
 

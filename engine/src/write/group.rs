@@ -42,6 +42,10 @@ impl Queue {
     pub fn lead(&self) -> MutexGuard<'_, ()> {
         self.lead.lock()
     }
+
+    pub fn try_lead(&self) -> Option<MutexGuard<'_, ()>> {
+        self.lead.try_lock()
+    }
 }
 
 impl Request {

@@ -5,6 +5,7 @@
 
 mod batch;
 mod careful;
+mod dead;
 mod group;
 mod limits;
 mod op;
@@ -19,7 +20,9 @@ use tarndb_io::Result;
 
 use crate::Durability;
 use crate::db::Core;
+use crate::family::FamilyId;
 pub use batch::Batch;
+pub(crate) use dead::{DeadRanges, Puts};
 pub(crate) use group::Queue;
 pub(crate) use op::{Action, Encoded, Op, Ops};
 pub(crate) use writer::Writer;
@@ -43,7 +46,9 @@ impl Core {
     #[inline]
     fn write<'a>(&self, ops: impl Ops<'a>) -> Result<()> {
         if self.needs_attention.load(Acquire) {
-            self.attend()?;
+            self.attend(
+                ops.iter().all(|op| matches!(op.action, Action::Delete | Action::DeleteRange(_))),
+            )?;
         }
         let has_grown = if self.durability == Durability::Sync {
             self.write_synced(ops)?
@@ -68,6 +73,16 @@ impl Core {
             return writer.log_and_apply(self, Encoded::parse(&resolved)?, screening.is_stamped);
         }
         writer.log_and_apply(self, ops, screening.is_stamped)
+    }
+
+    /// Calls `with` on the dead ranges of a family, unless that is gone.
+    #[inline]
+    pub fn with_dead_ranges<T>(
+        &self,
+        family: FamilyId,
+        with: impl FnOnce(&mut DeadRanges) -> T,
+    ) -> Option<T> {
+        self.writer.lock().slot(family).map(|slot| with(&mut slot.dead))
     }
 
     pub fn exclude_writes(&self) -> Excluded<'_> {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use tarndb_compaction::merge::{Operator, number};
-use tarndb_io::{Result, Timestamp};
+use tarndb_io::{Memory, Result, Timestamp};
 use tarndb_sst::key::{KeyHash, KeyRange};
 
+use super::DeadRanges;
 use super::op::{Action, Op};
 use crate::db::Core;
 use crate::family::{Config, FamilyState};
@@ -32,6 +33,7 @@ pub(super) struct Slot {
     pub oldest_stamp: Option<Timestamp>,
     /// Whether there was a write since this was last cleared.
     pub was_written: bool,
+    pub dead: DeadRanges,
 }
 
 /// Memory is counted in steps, so that most writes touch nothing that is shared.
@@ -46,7 +48,7 @@ pub(super) struct Meter {
 }
 
 impl Slot {
-    pub fn new(family: &Arc<FamilyState>) -> Self {
+    pub fn new(family: &Arc<FamilyState>, memory: &Memory) -> Self {
         Self {
             family: family.clone(),
             config: family.view.load().config.clone(),
@@ -56,6 +58,7 @@ impl Slot {
             known_lists: HashMap::new(),
             oldest_stamp: None,
             was_written: false,
+            dead: DeadRanges::new(memory),
         }
     }
 
@@ -82,6 +85,7 @@ impl Slot {
         (self.sizing.expected_bytes, self.sizing.expected_keys) = (bytes, memtable.key_count());
         (self.meter, self.oldest_stamp) = (Meter::default(), None);
         self.known_lists.clear();
+        self.dead.age();
         let sealed = memtable.seal();
         if self.config.has_lists() {
             // This takes the sealed memtable into the bounds.
@@ -95,6 +99,8 @@ impl Slot {
         FrozenView {
             view: self.family.view.load_full(),
             active: self.memtable.as_mut().map(MemtableWriter::freeze),
+            puts: self.dead.puts(),
+            has_dead_ranges: !self.dead.is_empty(),
         }
     }
 
@@ -143,6 +149,11 @@ impl Slot {
         let Some(memtable) = &mut self.memtable else {
             unreachable!("screening gives the family a memtable")
         };
+        let hash = KeyHash::of(op.key);
+        memtable.memtable().prefetch(hash);
+        if let Action::Put(..) | Action::Merge(..) = op.action {
+            self.dead.revive(op.key);
+        }
         let settings = &self.config.settings;
         let mut stamp = |given: Option<Timestamp>| {
             // A write from before the first TTL may be replayed after it.
@@ -169,7 +180,7 @@ impl Slot {
             }
         };
         if let Some(update) = update {
-            memtable.update(op.key, KeyHash::of(op.key), update);
+            memtable.update(op.key, hash, update);
         }
         self.was_written = true;
         self.meter.written += bytes;

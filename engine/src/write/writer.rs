@@ -8,7 +8,7 @@ use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 use tarndb_compaction::merge::Operator;
-use tarndb_io::{Error, ErrorKind, Result, Timestamp};
+use tarndb_io::{Error, ErrorKind, Memory, Result, Timestamp};
 use tarndb_sst::Buffer;
 use tarndb_sst::key::KeyHash;
 
@@ -77,8 +77,8 @@ impl Writer {
     }
 
     /// Adds a family whose id is above all others.
-    pub fn add_family(&mut self, family: &Arc<FamilyState>) {
-        self.slots.push(Slot::new(family));
+    pub fn add_family(&mut self, family: &Arc<FamilyState>, memory: &Memory) {
+        self.slots.push(Slot::new(family, memory));
     }
 
     pub fn reconfigure(&mut self, id: FamilyId, config: Arc<Config>) {

@@ -41,6 +41,14 @@ pub fn seal_raw(bytes: &[u8], salt: u64, out: &mut Vec<u8>) {
     close(RAW, start, salt, out);
 }
 
+/// Puts the envelope `sealed` at the end of `out` as it is, but for its new place.
+pub fn reseal(sealed: &[u8], salts: [u64; 2], out: &mut Vec<u8>) -> Result<(), Malformed> {
+    let covered = verify(sealed, salts[0])?;
+    out.extend_from_slice(covered);
+    out.extend_from_slice(&checksum(salts[1], covered).to_le_bytes());
+    Ok(())
+}
+
 fn close(codec: u8, start: usize, salt: u64, out: &mut Vec<u8>) {
     out.push(codec);
     out.extend_from_slice(&checksum(salt, &out[start..]).to_le_bytes());
@@ -94,15 +102,19 @@ pub fn measure(bytes: &[u8], salt: u64) -> Option<usize> {
     })
 }
 
+/// What the checksum of `sealed` covers, if it matches.
+#[inline]
+fn verify(sealed: &[u8], salt: u64) -> Result<&[u8], Malformed> {
+    let (covered, stored) = sealed.split_last_chunk().ok_or(Malformed("a checksum is missing"))?;
+    let matches = checksum(salt, covered) == u32::from_le_bytes(*stored);
+    matches.then_some(covered).ok_or(Malformed("the checksum does not match"))
+}
+
 /// Verifies `sealed` and puts what it holds in `out`.
 #[inline]
 pub fn open(sealed: &[u8], salt: u64, out: &mut Buffer) -> Result<(), Malformed> {
     const UNDECODABLE: Malformed = Malformed("compressed bytes cannot be decoded");
-    let (covered, stored) = sealed.split_last_chunk().ok_or(Malformed("a checksum is missing"))?;
-    if checksum(salt, covered) != u32::from_le_bytes(*stored) {
-        return Err(Malformed("the checksum does not match"));
-    }
-    match covered.split_last() {
+    match verify(sealed, salt)?.split_last() {
         Some((&RAW, payload)) => out.reset().extend_from_slice(payload),
         Some((&LZ4, mut payload)) => {
             let len = varint::take(&mut payload).ok_or(UNDECODABLE)?;

@@ -12,6 +12,7 @@ use tarndb_io::{Charge, Result, WriteFile};
 
 use super::envelope::{self, Compressor};
 use super::{Extent, FileId, FileKind, Folder, StoredFile, header};
+use crate::Buffer;
 
 const WRITE_BYTES: usize = 256 << 10;
 const WRITE_BACK_BYTES: u64 = 4 << 20;
@@ -74,6 +75,16 @@ impl FileWriter {
     pub fn add_raw(&mut self, bytes: &[u8]) -> Result<Extent> {
         let offset = self.size();
         envelope::seal_raw(bytes, self.id.salt(offset), &mut self.pending);
+        self.added(offset)
+    }
+
+    /// Adds the envelope at `extent` of `source`, without decompressing it.
+    pub fn copy(&mut self, source: &Arc<StoredFile>, extent: Extent) -> Result<Extent> {
+        let (offset, mut sealed) = (self.size(), Buffer::default());
+        source.read_raw(extent, &mut sealed)?;
+        let salts = [source.id().salt(extent.offset), self.id.salt(offset)];
+        envelope::reseal(&sealed, salts, &mut self.pending)
+            .map_err(|what| source.damaged(extent.offset, what.0))?;
         self.added(offset)
     }
 

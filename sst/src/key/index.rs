@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Key, compare, head, is_whole, shared_len};
+use super::{Key, compare, head, is_whole, shared_len, strip};
 
 /// The bytes of a key that its head holds.
 const HEAD_BYTES: usize = 7;
@@ -76,12 +76,11 @@ impl KeyIndex {
         if self.is_empty() {
             return 0;
         }
-        let (front, rest) = key.split_at(key.len().min(self.prefix.len()));
-        match compare(front, &self.prefix) {
-            Ordering::Less => return 0,
-            Ordering::Greater => return self.len(),
-            Ordering::Equal => {}
-        }
+        let rest = match strip(key, &self.prefix) {
+            Ok(rest) => rest,
+            Err(Ordering::Less) => return 0,
+            Err(_) => return self.len(),
+        };
         let wanted = head(rest);
         let end = self.heads.partition_point(|&head| head <= wanted);
         if self.heads[..end].last() != Some(&wanted) || is_whole(wanted) {

@@ -107,6 +107,16 @@ pub fn compare(a: &[u8], b: &[u8]) -> Ordering {
     a.get(shared).cmp(&b.get(shared))
 }
 
+/// What follows `prefix` in `key`, or else how `key` compares with all keys that have that prefix.
+#[inline]
+pub fn strip<'a>(key: &'a [u8], prefix: &[u8]) -> Result<&'a [u8], Ordering> {
+    let shared = if prefix.is_empty() { 0 } else { shared_len(key, prefix) };
+    match prefix.get(shared) {
+        None => Ok(&key[shared..]),
+        differing => Err(key.get(shared).cmp(&differing)),
+    }
+}
+
 /// The key right after `key`.
 pub fn successor(key: &[u8]) -> Key {
     let mut next = Key::from_slice(key);

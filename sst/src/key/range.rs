@@ -74,6 +74,16 @@ impl KeyRange {
         compare(&self.start, key).is_le() && self.ends_after(key)
     }
 
+    /// The key from the start to the end that is nearest to `key`, where `None` is past all keys.
+    #[inline]
+    pub fn clamp<'a>(&'a self, key: Option<&'a [u8]>) -> Option<&'a [u8]> {
+        match key {
+            Some(key) if compare(key, &self.start).is_lt() => Some(&self.start),
+            Some(key) if self.ends_after(key) => Some(key),
+            _ => self.end(),
+        }
+    }
+
     /// Whether no key is in the range.
     #[inline]
     pub fn is_empty(&self) -> bool {

@@ -1,0 +1,162 @@
+//! Finds the next key that has a value, and shares with other cursors where there are none.
+
+use tarndb_compaction::merge::{Expiry, MergeCursor};
+use tarndb_io::Result;
+use tarndb_sst::Buffer;
+use tarndb_sst::entry::Kind;
+use tarndb_sst::key::{Direction, Key, KeyRange, successor};
+
+use super::FrozenView;
+use super::source::{Layer, layers};
+use crate::Family;
+
+/// What one more run costs a seek and a step, in the bytes that compaction rewrites in that time.
+const SEEK_COST: u64 = 2048;
+const STEP_COST: u64 = 8;
+/// Steps are reported this many at a time.
+const STEPS_PER_REPORT: u64 = 4096;
+/// This many dead keys in a row are worth remembering, and worth asking whether others know more.
+const LONG_CRAWL: u64 = 16;
+/// This many are worth adding to a range that is remembered already.
+const SHORT_CRAWL: u64 = 2;
+
+/// The gap just before a key, or after all keys.
+type Gap = Option<Key>;
+
+/// What a walk reads, which its cursor lends to each call.
+#[derive(Clone, Copy)]
+pub(super) struct Ground<'a> {
+    pub family: &'a Family,
+    pub frozen: &'a FrozenView,
+    pub expiry: Expiry,
+}
+
+pub(super) struct Walk {
+    merge: MergeCursor<Layer>,
+    /// The current value, unless its entry is a plain one.
+    value: Buffer,
+    is_plain: bool,
+    steps: u64,
+}
+
+impl Walk {
+    #[inline]
+    pub fn new(frozen: &FrozenView, range: &KeyRange, direction: Direction) -> Result<Self> {
+        let merge = MergeCursor::new(layers(frozen, range, direction)?, range.clone(), direction);
+        Ok(Self { merge, value: Buffer::default(), is_plain: false, steps: 0 })
+    }
+
+    /// The key and value that the last move found.
+    #[inline]
+    pub fn current(&self) -> (&[u8], &[u8]) {
+        let (key, entry) = self.merge.current();
+        (key, if self.is_plain { entry.bytes } else { &self.value })
+    }
+
+    /// Moves to the first key with a value beyond the gap before `key`.
+    pub fn seek(&mut self, ground: Ground<'_>, key: Option<&[u8]>) -> Result<bool> {
+        let runs =
+            self.merge.sources().iter().filter(|layer| matches!(layer, Layer::Run(_))).count()
+                as u64;
+        if runs > 1 {
+            let needless_runs = ground.frozen.view.tree.runs().len() as u64 - 1;
+            ground.note_read_cost(SEEK_COST * (runs - 1) / needless_runs);
+        }
+        let origin = self.merge.range().clamp(key).map(Key::from_slice);
+        let leapt = ground.frozen.has_dead_ranges && self.leap(ground, origin.as_deref())?;
+        if !leapt {
+            self.merge.seek(origin.as_deref())?;
+        }
+        if !self.merge.advance()? {
+            return Ok(false);
+        }
+        Ok(self.has_value(ground)? || self.crawl(ground, origin, leapt)?)
+    }
+
+    /// Moves to the next key with a value.
+    #[inline]
+    pub fn advance(&mut self, ground: Ground<'_>) -> Result<bool> {
+        self.steps += 1;
+        if self.steps.is_multiple_of(STEPS_PER_REPORT) && ground.frozen.view.tree.runs().len() > 1 {
+            ground.note_read_cost(STEPS_PER_REPORT * STEP_COST);
+        }
+        Ok(self.merge.advance()?
+            && (self.has_value(ground)? || self.crawl(ground, self.gap(), false)?))
+    }
+
+    #[inline]
+    fn has_value(&mut self, ground: Ground<'_>) -> Result<bool> {
+        let (key, entry) = self.merge.current();
+        self.is_plain = entry.kind == Kind::Value;
+        if self.is_plain {
+            return Ok(!ground.expiry.ends(None));
+        }
+        Ok(ground.frozen.view.rules(ground.expiry).value(key, entry, &mut self.value)?.is_some())
+    }
+
+    /// The gap by which the walk came to the current key.
+    fn gap(&self) -> Gap {
+        let (key, _) = self.merge.current();
+        Some(if self.merge.direction() == Direction::Forward {
+            Key::from_slice(key)
+        } else {
+            successor(key)
+        })
+    }
+
+    /// Moves past the dead range that lies ahead of the gap before `key`, if one is known.
+    fn leap(&mut self, ground: Ground<'_>, key: Option<&[u8]>) -> Result<bool> {
+        let direction = self.merge.direction();
+        let exit: Option<Gap> = ground
+            .family
+            .core()
+            .with_dead_ranges(ground.family.state().id, |dead| {
+                dead.ahead(key, direction, ground.frozen.puts)
+                    .map(|range| direction.exit(range).map(Key::from_slice))
+            })
+            .flatten();
+        exit.map_or(Ok(false), |exit| self.merge.seek(exit.as_deref()).map(|()| true))
+    }
+
+    /// Goes on from a dead key. There was no live one between `origin` and it.
+    #[inline(never)]
+    fn crawl(&mut self, ground: Ground<'_>, origin: Gap, leapt: bool) -> Result<bool> {
+        let mut skipped: u64 = 0;
+        let found = loop {
+            skipped += 1;
+            if skipped.is_multiple_of(LONG_CRAWL) && ground.frozen.has_dead_ranges {
+                self.leap(ground, self.gap().as_deref())?;
+            }
+            if !self.merge.advance()? {
+                break false;
+            }
+            if self.has_value(ground)? {
+                break true;
+            }
+        };
+        let core = ground.family.core();
+        core.work.keys_skipped.add(skipped);
+        if skipped >= if leapt { SHORT_CRAWL } else { LONG_CRAWL } {
+            let direction = self.merge.direction();
+            let stop = if found {
+                self.gap()
+            } else {
+                direction.exit(self.merge.range()).map(Key::from_slice)
+            };
+            if let (Some(start), end) =
+                if direction == Direction::Forward { (origin, stop) } else { (stop, origin) }
+            {
+                core.with_dead_ranges(ground.family.state().id, |dead| {
+                    dead.learn(KeyRange { start, end }, ground.frozen.puts)
+                });
+            }
+        }
+        Ok(found)
+    }
+}
+
+impl Ground<'_> {
+    fn note_read_cost(self, cost: u64) {
+        self.family.state().note_read_cost(self.family.core(), cost);
+    }
+}

@@ -1,0 +1,176 @@
+//! Ranges of a family that cursors have found to hold no live key, so that the next can leap over
+//! them. That makes the head of a queue cheap however many keys were deleted before it.
+//!
+//! Every put splits the range that it falls in. So a range that was dead in some view is dead in
+//! all later ones, for as long as it is kept here.
+
+use tarndb_io::{Charge, Memory};
+use tarndb_sst::key::{Direction, KeyRange, compare, successor};
+
+const MAX_RANGES: usize = 2048;
+const MAX_KEY_BYTES: usize = 1 << 10;
+/// A range that helps no cursor for this many generations is forgotten: it slows every put a little.
+const MAX_UNUSED_GENERATIONS: u8 = 4;
+
+/// How many puts and merges a family had taken at some moment.
+pub(crate) type Puts = u64;
+
+struct Found {
+    range: KeyRange,
+    /// The moment from which no put has fallen in it.
+    since: Puts,
+    unused_generations: u8,
+}
+
+/// Ranges in ascending order that do not overlap.
+#[derive(Default)]
+struct Ranges(Vec<Found>);
+
+pub(crate) struct DeadRanges {
+    puts: Puts,
+    dead: Ranges,
+    /// Ranges that were found dead while puts went on. They are dead for sure once a cursor that
+    /// began after they were noted finds them so too.
+    suspected: Ranges,
+    charge: Charge,
+}
+
+impl DeadRanges {
+    pub fn new(memory: &Memory) -> Self {
+        Self {
+            puts: 0,
+            dead: Ranges::default(),
+            suspected: Ranges::default(),
+            charge: memory.charge(0),
+        }
+    }
+
+    #[inline]
+    pub fn puts(&self) -> Puts {
+        self.puts
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.dead.0.is_empty()
+    }
+
+    /// Takes note that `key` may have a value from now on.
+    #[inline]
+    pub fn revive(&mut self, key: &[u8]) {
+        self.puts += 1;
+        for ranges in [&mut self.dead, &mut self.suspected] {
+            if !ranges.0.is_empty() {
+                ranges.split_at(key);
+            }
+        }
+    }
+
+    /// The dead range that a walk from the gap before `key` enters, in a view as of `puts`.
+    pub fn ahead(
+        &mut self,
+        key: Option<&[u8]>,
+        direction: Direction,
+        puts: Puts,
+    ) -> Option<&KeyRange> {
+        let ranges = &mut self.dead.0;
+        let found = match direction {
+            Direction::Forward => {
+                let started = ranges.partition_point(|found| {
+                    key.is_some_and(|key| compare(&found.range.start, key).is_le())
+                });
+                ranges[..started]
+                    .last_mut()
+                    .filter(|found| key.is_some_and(|key| found.range.ends_after(key)))
+            }
+            Direction::Backward => {
+                let started = ranges.partition_point(|found| found.range.starts_before(key));
+                ranges[..started].last_mut().filter(|found| {
+                    found.range.end().is_none_or(|end| key.is_some_and(|key| key <= end))
+                })
+            }
+        };
+        let found = found.filter(|found| found.since <= puts)?;
+        found.unused_generations = 0;
+        Some(&found.range)
+    }
+
+    /// Learns that `range` holds no live key in a view as of `puts`.
+    pub fn learn(&mut self, range: KeyRange, puts: Puts) {
+        if range.is_empty()
+            || range.start.len().max(range.end().map_or(0, <[u8]>::len)) > MAX_KEY_BYTES
+        {
+            return;
+        }
+        if puts == self.puts {
+            self.dead.add(range, puts);
+        } else {
+            let touching = self.suspected.touching(&range);
+            let watched = self.suspected.0.extract_if(touching, |found| found.since <= puts);
+            watched
+                .filter_map(|found| found.range.intersection(&range))
+                .for_each(|range| self.dead.add(range, puts));
+            self.suspected.add(range, self.puts);
+        }
+        self.charge
+            .set((self.dead.0.capacity() + self.suspected.0.capacity()) * size_of::<Found>());
+    }
+
+    /// Ends a generation.
+    pub fn age(&mut self) {
+        self.suspected.0.clear();
+        self.dead.0.retain_mut(|found| {
+            found.unused_generations += 1;
+            found.unused_generations <= MAX_UNUSED_GENERATIONS
+        });
+    }
+}
+
+impl Ranges {
+    /// The positions of the ranges that overlap or adjoin `range`.
+    fn touching(&self, range: &KeyRange) -> std::ops::Range<usize> {
+        let before = self.0.partition_point(|found| {
+            found.range.end().is_some_and(|end| compare(end, &range.start).is_lt())
+        });
+        let touches =
+            |found: &&Found| range.end().is_none_or(|end| compare(&found.range.start, end).is_le());
+        before..before + self.0[before..].iter().take_while(touches).count()
+    }
+
+    fn add(&mut self, range: KeyRange, since: Puts) {
+        if self.0.len() >= MAX_RANGES {
+            let mut is_kept = false;
+            self.0.retain(|_| {
+                is_kept = !is_kept;
+                is_kept
+            });
+        }
+        let touching = self.touching(&range);
+        let mut joined = Found { range, since, unused_generations: 0 };
+        for found in &self.0[touching.clone()] {
+            joined.range.extend(&found.range);
+            joined.since = joined.since.max(found.since);
+        }
+        self.0.splice(touching, [joined]);
+    }
+
+    fn split_at(&mut self, key: &[u8]) {
+        let started = self.0.partition_point(|found| compare(&found.range.start, key).is_le());
+        let Some(found) = self.0[..started].last().filter(|found| found.range.ends_after(key))
+        else {
+            return;
+        };
+        let is_crowded = self.0.len() >= MAX_RANGES / 2;
+        let pieces = found.range.around(&KeyRange::new(key, Some(&successor(key))));
+        let kept = pieces.into_iter().flatten().take(if key.len() > MAX_KEY_BYTES {
+            0
+        } else {
+            2 - usize::from(is_crowded)
+        });
+        let (since, unused_generations) = (found.since, found.unused_generations);
+        self.0.splice(
+            started - 1..started,
+            kept.map(|range| Found { range, since, unused_generations }),
+        );
+    }
+}
