@@ -111,7 +111,7 @@ impl<'a> Block<'a> {
     }
 
     /// Finds the entry at `position`.
-    #[inline]
+    #[inline(always)]
     pub fn place(self, position: usize) -> Result<Place, Malformed> {
         let start_of =
             |position| self.starts.get(position).map(|&start| u16::from_le_bytes(start).into());

@@ -13,6 +13,10 @@ pub fn put(out: &mut Vec<u8>, mut value: u64) {
 /// Takes a value off the front of `bytes`.
 #[inline]
 pub fn take(bytes: &mut &[u8]) -> Option<u64> {
+    if let [byte @ ..0x80, rest @ ..] = *bytes {
+        *bytes = rest;
+        return Some((*byte).into());
+    }
     let mut value = 0;
     for shift in (0..64).step_by(7) {
         let byte = *bytes.split_off_first()?;

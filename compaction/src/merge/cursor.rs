@@ -18,6 +18,8 @@ pub struct MergeCursor<S> {
     heads: Heads,
     range: KeyRange,
     direction: Direction,
+    /// Whether only the end of the sources ends the walk.
+    is_unbounded: bool,
     /// The source that lends the current key, and so has not moved on yet.
     current: Option<usize>,
     /// The kind of the current entry if it is stacked in `stacked_bytes`.
@@ -35,6 +37,7 @@ impl<S: Source> MergeCursor<S> {
                 .collect(),
             heads: Heads::new(sources.len(), direction),
             sources,
+            is_unbounded: direction.exit(&range) == direction.exit(&KeyRange::default()),
             range,
             direction,
             current: None,
@@ -75,10 +78,12 @@ impl<S: Source> MergeCursor<S> {
     }
 
     /// Moves to the next key, and says whether there was one.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self) -> Result<bool> {
         if let ([only], Some(_)) = (&mut self.sources[..], self.current) {
-            if only.advance()? && self.direction.is_before_exit(only.key(), &self.range) {
+            if only.advance()?
+                && (self.is_unbounded || self.direction.is_before_exit(only.key(), &self.range))
+            {
                 return Ok(true);
             }
             self.current = None;
@@ -93,7 +98,7 @@ impl<S: Source> MergeCursor<S> {
         }
         while let Some((leader, tied)) = self.heads.leader(&self.sources) {
             let key = self.sources[leader].key();
-            if !self.direction.is_before_exit(key, &self.range) {
+            if !self.is_unbounded && !self.direction.is_before_exit(key, &self.range) {
                 break;
             }
             if !self.with_deleted_ranges.is_empty()
@@ -113,13 +118,10 @@ impl<S: Source> MergeCursor<S> {
     }
 
     /// The key and entry that [`advance`](Self::advance) found.
-    #[inline]
+    #[inline(always)]
     pub fn current(&self) -> (&[u8], Entry<'_>) {
-        let source = &self.sources[self.current.unwrap_or_default()];
-        let entry = self
-            .stacked
-            .map_or_else(|| source.entry(), |kind| Entry { kind, bytes: &self.stacked_bytes });
-        (source.key(), entry)
+        let (key, entry) = self.sources[self.current.unwrap_or_default()].current();
+        (key, self.stacked.map_or(entry, |kind| Entry { kind, bytes: &self.stacked_bytes }))
     }
 
     #[inline]
@@ -162,10 +164,10 @@ impl<S: Source> MergeCursor<S> {
             if !self.heads.is_level(leader, older) {
                 continue;
             }
-            let newest = self.sources[leader].entry();
+            let newest = self.sources[leader].current().1;
             if !self.stacked.unwrap_or(newest.kind).is_complete() {
                 let hidden = self.hider(self.sources[leader].key(), leader..older)?.is_some();
-                let entry = if hidden { Entry::DELETE } else { self.sources[older].entry() };
+                let entry = if hidden { Entry::DELETE } else { self.sources[older].current().1 };
                 let so_far =
                     self.stacked.unwrap_or_else(|| stack(None, self.stacked_bytes.reset(), newest));
                 self.stacked = Some(stack(Some(so_far), &mut self.stacked_bytes, entry));

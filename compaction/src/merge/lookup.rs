@@ -92,6 +92,12 @@ impl<'a> Lookup<'a> {
         Ok(())
     }
 
+    /// How many blocks beyond the first have been searched.
+    #[inline]
+    pub fn extra_blocks(&self) -> usize {
+        self.followed.saturating_sub(1)
+    }
+
     /// The kind of what has been found.
     #[inline]
     pub fn found(&self) -> Option<Kind> {

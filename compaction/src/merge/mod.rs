@@ -33,8 +33,8 @@ pub trait Source {
     /// The key that the last move found.
     fn key(&self) -> &[u8];
 
-    /// The entry that the last move found.
-    fn entry(&self) -> Entry<'_>;
+    /// The key and entry that the last move found.
+    fn current(&self) -> (&[u8], Entry<'_>);
 
     /// Whether [`deleted_around`](Self::deleted_around) can ever answer.
     fn has_deleted_ranges(&self) -> bool;

@@ -158,6 +158,11 @@ impl Rules<'_> {
         Ok(value)
     }
 
+    /// Whether [`compact`](Self::compact) leaves every plain value as it is.
+    pub fn keeps_plain_values(&self) -> bool {
+        self.filter.is_none() && !self.expiry.ends(None)
+    }
+
     /// The least that a table must keep of `entry`. Nothing is older than the `bottom`.
     #[inline]
     pub fn compact<'a>(

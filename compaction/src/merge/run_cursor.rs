@@ -106,7 +106,7 @@ impl Source for RunCursor {
         Ok(found)
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self) -> Result<bool> {
         let Some(cursor) = &mut self.cursor else { return Ok(false) };
         if cursor.advance()?
@@ -117,14 +117,14 @@ impl Source for RunCursor {
         self.enter(self.direction.after(self.table), None)
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&self) -> &[u8] {
         self.cursor.as_ref().map_or(&[], TableCursor::key)
     }
 
-    #[inline]
-    fn entry(&self) -> Entry<'_> {
-        self.cursor.as_ref().map_or(Entry::DELETE, TableCursor::entry)
+    #[inline(always)]
+    fn current(&self) -> (&[u8], Entry<'_>) {
+        self.cursor.as_ref().map_or((&[], Entry::DELETE), |cursor| (cursor.key(), cursor.entry()))
     }
 
     fn has_deleted_ranges(&self) -> bool {

@@ -12,7 +12,7 @@ use super::Recipe;
 use crate::tree::ValueFiles;
 
 /// Values and list elements of at least this many bytes are stored apart.
-const LARGE_BYTES: usize = 4 << 10;
+pub(super) const LARGE_BYTES: usize = 4 << 10;
 
 pub(super) struct LargeValues<'a> {
     folder: Arc<Folder>,

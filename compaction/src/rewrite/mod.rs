@@ -19,6 +19,9 @@ pub use output::{Footer, Output};
 const MIN_TABLE_BYTES: u64 = 4 << 10;
 const MAX_TABLE_BYTES: u64 = 128 << 20;
 
+/// With less budget than this for each key, Bloom filters would take over an eighth of it.
+const BUDGET_BYTES_PER_BLOOM_KEY: f64 = 12.0;
+
 /// How large a family's tables get, before compression.
 #[derive(Clone, Copy, Debug)]
 pub struct TableSize {
@@ -26,6 +29,9 @@ pub struct TableSize {
     pub raw_bytes: u64,
     /// The most entries: the filter is built from all of their hashes at once.
     pub max_entries: u64,
+    /// The filter of the oldest run. A fuse filter is slower to build and to probe, so it is used
+    /// once the memory that it saves matters.
+    pub bottom_filter: FilterKind,
 }
 
 impl TableSize {
@@ -36,7 +42,13 @@ impl TableSize {
         let raw_bytes = (budget_bytes as u64 / 2)
             .max(tree_bytes as u64 / 64)
             .clamp(MIN_TABLE_BYTES, MAX_TABLE_BYTES);
-        Self { raw_bytes, max_entries: (budget_bytes as u64 / 256).clamp(1 << 17, 1 << 21) }
+        let entries: f64 = tree.tables().map(|table| table.scaled(table.census().entries)).sum();
+        let is_tight = entries * BUDGET_BYTES_PER_BLOOM_KEY > budget_bytes as f64;
+        Self {
+            raw_bytes,
+            max_entries: (budget_bytes as u64 / 256).clamp(1 << 17, 1 << 21),
+            bottom_filter: if is_tight { FilterKind::Fuse } else { FilterKind::Bloom },
+        }
     }
 }
 
@@ -101,7 +113,7 @@ pub fn compact(
         .iter()
         .filter_map(|run| RunCursor::new(run, range, Direction::Forward, Access::Direct));
     let input = MergeCursor::new(sources.collect(), range.clone(), Direction::Forward);
-    let filter = if plan.bottom { FilterKind::Fuse } else { FilterKind::Bloom };
+    let filter = if plan.bottom { recipe.size.bottom_filter } else { FilterKind::Bloom };
     let target = Target { bottom: plan.bottom, filter, generation, vacate: &plan.vacate };
     output.write_run(input, deleted.into(), recipe, &target)?;
     Ok(output.finish()?.pop().unwrap_or_default())

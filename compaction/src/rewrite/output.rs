@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use tarndb_io::Result;
 use tarndb_sst::Buffer;
+use tarndb_sst::entry::Kind;
 use tarndb_sst::file::{FileKind, FileWriter, Folder, to_bytes};
 use tarndb_sst::key::{Key, KeyRange, RangeSet};
 use tarndb_sst::table::{Table, TableInfo, TableWriter};
 
-use super::large::LargeValues;
+use super::large::{LARGE_BYTES, LargeValues};
 use super::{Recipe, Target};
 use crate::merge::{MergeCursor, Source};
 use crate::tree::{TableRef, Tables};
@@ -57,14 +58,17 @@ impl Output {
         let (mut compacted, mut separated) = (Buffer::default(), Buffer::default());
         let mut open: Option<(FileWriter, TableWriter)> = None;
         let mut table_start = Key::new();
+        let keeps_values = recipe.rules.keeps_plain_values();
         input.seek(Some(&[]))?;
         while input.advance()? {
-            let (key, entry) = input.current();
-            let Some(entry) = recipe.rules.compact(key, entry, target.bottom, &mut compacted)?
-            else {
-                continue;
-            };
-            let entry = large.separate(entry, &mut separated)?;
+            let (key, mut entry) = input.current();
+            if !(keeps_values && entry.kind == Kind::Value && entry.bytes.len() < LARGE_BYTES) {
+                let Some(kept) = recipe.rules.compact(key, entry, target.bottom, &mut compacted)?
+                else {
+                    continue;
+                };
+                entry = large.separate(kept, &mut separated)?;
+            }
             // The slack lets a step, whose size is an estimate, come out as one table.
             let is_full = |(_, table): &mut (_, TableWriter)| {
                 let census = table.census();

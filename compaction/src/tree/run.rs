@@ -52,7 +52,7 @@ impl TableRef {
         if self.census().deleted_ranges == 0 {
             return Ok(None);
         }
-        Ok(self.table.deleted()?.find(key).and_then(|deleted| deleted.intersection(&self.range)))
+        Ok(self.table.deleted_around(key)?.and_then(|deleted| deleted.intersection(&self.range)))
     }
 
     /// What is left outside `holes`.

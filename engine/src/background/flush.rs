@@ -136,6 +136,8 @@ fn next_rows(core: &Core, family: &FamilyState, memtables: &[Frozen], tree: &Tre
         return Rows::new(cache);
     }
     let raw_bytes: f64 = tree.tables().map(|table| table.scaled(table.census().raw_bytes)).sum();
-    let is_small = raw_bytes < core.budget.limit_bytes() as f64 / 2.0;
-    view.rows.refresh(cache, memtables.iter().flat_map(Frozen::rows), is_small)
+    // A small family is likely to be read by key, unless it is being scanned instead.
+    let is_promising = raw_bytes < core.budget.limit_bytes() as f64 / 2.0
+        && !memtables.iter().any(Frozen::is_scanned);
+    view.rows.refresh(cache, memtables.iter().flat_map(Frozen::rows), is_promising)
 }

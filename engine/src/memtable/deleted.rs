@@ -10,12 +10,13 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use crossbeam_skiplist::SkipMap;
+use tarndb_sst::filter::RangeFilter;
 use tarndb_sst::key::{Key, KeyRange, RangeSet};
 
 use super::SeqNo;
 
 /// The memory that a tombstone takes beside long keys.
-pub const TOMBSTONE_BYTES: usize = 256;
+pub const TOMBSTONE_BYTES: usize = 288;
 
 #[derive(Clone)]
 struct Tombstone {
@@ -25,9 +26,12 @@ struct Tombstone {
 
 type Sheet = SkipMap<Key, Tombstone>;
 
-/// Sheets from the bottom up.
 #[derive(Default)]
-pub struct DeletedRanges(Vec<Arc<Sheet>>);
+pub struct DeletedRanges {
+    /// From the bottom up.
+    sheets: Vec<Arc<Sheet>>,
+    filter: Arc<RangeFilter>,
+}
 
 impl DeletedRanges {
     /// Applies `read` to the newest tombstone that covers `key` and is no newer than `as_of`.
@@ -37,7 +41,10 @@ impl DeletedRanges {
         as_of: SeqNo,
         read: impl Fn(&KeyRange, SeqNo) -> T,
     ) -> Option<T> {
-        self.0.iter().rev().find_map(|sheet| {
+        if !self.filter.may_cover(key) {
+            return None;
+        }
+        self.sheets.iter().rev().find_map(|sheet| {
             let entry = sheet.upper_bound(Bound::Included(key))?;
             let Tombstone { range, seq } = entry.value();
             (*seq <= as_of && range.ends_after(key)).then(|| read(range, *seq))
@@ -52,23 +59,42 @@ impl DeletedRanges {
 
     /// Every key that is covered.
     pub fn all(&self) -> RangeSet {
-        let tombstones = self.0.iter().flat_map(|sheet| sheet.iter());
-        tombstones.map(|entry| entry.value().range.clone()).collect::<Vec<_>>().into()
+        self.ranges().collect::<Vec<_>>().into()
     }
 
-    /// Adds a tombstone. If that takes a new stack, it is returned.
+    fn ranges(&self) -> impl Iterator<Item = KeyRange> {
+        self.sheets.iter().flat_map(|sheet| sheet.iter()).map(|entry| entry.value().range.clone())
+    }
+
+    /// Adds a tombstone. If that takes a new stack or filter, they are returned.
     pub fn add(&self, range: KeyRange, seq: SeqNo) -> Option<Self> {
-        let tombstone = Tombstone { range, seq };
+        let count = 1 + self.sheets.iter().map(|sheet| sheet.len()).sum::<usize>();
+        let filter = if self.filter.takes(&range, count) {
+            self.filter.add(&range);
+            None
+        } else {
+            let ranges: Vec<_> = self.ranges().chain([range.clone()]).collect();
+            Some(Arc::new(RangeFilter::new(&ranges, 4 * count)))
+        };
+        let sheets = self.stack(Tombstone { range, seq });
+        (sheets.is_some() || filter.is_some()).then(|| Self {
+            sheets: sheets.unwrap_or_else(|| self.sheets.clone()),
+            filter: filter.unwrap_or_else(|| self.filter.clone()),
+        })
+    }
+
+    /// Puts `tombstone` on the top sheet, or returns a stack that has it on a new one.
+    fn stack(&self, tombstone: Tombstone) -> Option<Vec<Arc<Sheet>>> {
         let has_room = |sheet: &&Arc<Sheet>| {
             let before_end =
                 sheet.upper_bound(tombstone.range.end().map_or(Bound::Unbounded, Bound::Excluded));
             before_end.is_none_or(|entry| !entry.value().range.overlaps(&tombstone.range))
         };
-        if let Some(top) = self.0.last().filter(has_room) {
+        if let Some(top) = self.sheets.last().filter(has_room) {
             top.insert(tombstone.range.start.clone(), tombstone);
             return None;
         }
-        let mut sheets = self.0.clone();
+        let mut sheets = self.sheets.clone();
         while let [.., lower, upper] = &sheets[..]
             && lower.len() <= 2 * upper.len()
         {
@@ -76,7 +102,7 @@ impl DeletedRanges {
             sheets.splice(sheets.len() - 2.., [Arc::new(pressed)]);
         }
         sheets.push(Arc::new(Sheet::from_iter([(tombstone.range.start.clone(), tombstone)])));
-        Some(Self(sheets))
+        Some(sheets)
     }
 }
 

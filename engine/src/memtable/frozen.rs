@@ -48,6 +48,11 @@ impl Frozen {
         &self.memtable
     }
 
+    /// Whether a cursor has asked for its order.
+    pub fn is_scanned(&self) -> bool {
+        self.memtable.order.read().is_kept()
+    }
+
     /// How many keys it has.
     pub fn key_count(&self) -> usize {
         self.progress.keys

@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 
 use smallvec::SmallVec;
-use tarndb_io::{Charge, Memory};
+use tarndb_io::{Charge, Memory, prefetch};
 use tarndb_sst::key::{Direction, Key, compare, head, is_whole, shared_len, strip};
 
 use super::arena::{Arena, FIRST_WORD, Node};
@@ -55,7 +55,7 @@ impl Order {
         self.words >= words
     }
 
-    /// Whether any cursor has asked for order.
+    /// Whether it has any keys.
     pub fn is_kept(&self) -> bool {
         self.keys > 0
     }
@@ -146,8 +146,10 @@ impl Page {
             Err(_) => return self.nodes.len(),
         };
         let wanted = head(rest);
-        // Counting reads every line of a cold page at once; a binary search would wait for each.
-        let below = self.heads.iter().filter(|&&head| head < wanted).count();
+        // One head from each cache line, and then one line: a binary search would wait for each.
+        let is_below = |&&head: &&u64| head < wanted;
+        let passed = 8 * self.heads.iter().skip(7).step_by(8).filter(is_below).count();
+        let below = passed + self.heads[passed..].iter().take(7).filter(is_below).count();
         let tied = self.heads[below..].iter().take_while(|&&head| head == wanted).count();
         let counts = |&node: &Node| {
             let order =
@@ -165,6 +167,7 @@ impl Page {
         key: &[u8],
         pages: &mut usize,
     ) -> Option<(Node, Box<Self>)> {
+        prefetch(self);
         let position = self.rank(arena, key, true);
         if let Some(child) = self.children.get_mut(position) {
             let (first, right) = child.insert(arena, node, key, pages)?;

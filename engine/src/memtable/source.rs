@@ -48,7 +48,7 @@ impl MemtableSource {
 
     /// A source for a flush, which sorts all keys at once unless cursors have done most of that.
     pub fn for_flush(view: Frozen, memory: &Memory) -> Self {
-        if view.memtable.order.read().is_kept() {
+        if view.is_scanned() {
             return Self::new(view, Direction::Forward);
         }
         let charge = memory.charge(view.key_count() * SORT_BYTES_PER_KEY);
@@ -172,11 +172,12 @@ impl Source for MemtableSource {
     }
 
     #[inline]
-    fn entry(&self) -> Entry<'_> {
-        match self.found {
+    fn current(&self) -> (&[u8], Entry<'_>) {
+        let entry = match self.found {
             Found::Lent(version) => self.view.lend(version),
             Found::Joined(kind) => Entry { kind, bytes: &self.joined },
-        }
+        };
+        (self.key(), entry)
     }
 
     fn has_deleted_ranges(&self) -> bool {

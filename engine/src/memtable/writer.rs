@@ -317,7 +317,12 @@ impl MemtableWriter {
             );
         }
         let entry = Entry { kind: Kind::Operands, bytes: frames };
-        self.add_version(node, Link::Continues(newest), entry, if unseen { 2 * len } else { 0 })
+        self.add_version(
+            node,
+            Link::Continues(newest),
+            entry,
+            if unseen && newest.continues() { 2 * len } else { 0 },
+        )
     }
 
     #[inline]

@@ -73,7 +73,6 @@ impl Cursor {
     /// The next key and its value, lent until the cursor moves again; `None` only at the end.
     /// After an error, every call fails until there is a [`seek`](Self::seek).
     #[expect(clippy::should_implement_trait, reason = "an iterator cannot lend")]
-    #[inline]
     pub fn next(&mut self) -> Result<Option<(&[u8], &[u8])>> {
         match self.advance() {
             Ok(found) => Ok(self.walk.as_ref().filter(|_| found).map(Walk::current)),

@@ -8,13 +8,11 @@ use tarndb_sst::entry::{Entry, Frames, Kind};
 use tarndb_sst::file::read_all;
 use tarndb_sst::key::KeyHash;
 
-use super::{FrozenView, Value};
+use super::{BLOCK_COST, FrozenView, PROBE_COST, Value};
 use crate::db::Core;
 use crate::family::{FamilyState, View};
 use crate::memtable::Frozen;
 
-/// What probing one more run costs a read, in the bytes that compaction rewrites in that time.
-const PROBE_COST: u64 = 32;
 /// How many keys of a `get_many` are searched for together.
 const KEYS_AT_ONCE: usize = 256;
 
@@ -141,12 +139,13 @@ impl<'a> Reader<'a> {
         if let Some(kind) = self.cached_row(key, hash, row) {
             return Ok(Some(kind));
         }
-        let found = match &mut lookup {
-            Some(lookup) => lookup.run(row)?,
-            None => self.lookup(key, hash)?.run(row)?,
+        let lookup = match &mut lookup {
+            Some(lookup) => lookup,
+            none => none.insert(self.lookup(key, hash)?),
         };
-        self.offer_row(key, hash, found, row);
-        Ok(found)
+        lookup.run(row)?;
+        self.conclude(key, hash, lookup, row);
+        Ok(lookup.found())
     }
 
     #[inline]
@@ -164,10 +163,21 @@ impl<'a> Reader<'a> {
         Lookup::new(&self.view.tree, key, hash)
     }
 
-    /// Caches a row, unless compaction could change it: by a filter, or by moving a large value.
+    /// Books what a search has cost, and caches its row unless compaction could change that: by a
+    /// filter, or by moving a large value.
     #[inline]
-    fn offer_row(&self, key: &[u8], hash: KeyHash, kind: Option<Kind>, bytes: &[u8]) {
-        let Some(kind) = kind.filter(|_| self.view.config.filter.is_none()) else { return };
+    fn conclude(&self, key: &[u8], hash: KeyHash, lookup: &Lookup<'_>, bytes: &[u8]) {
+        if let Some(needless_runs @ 1..) =
+            self.view.tree.runs().len().checked_sub(1).filter(|_| lookup.extra_blocks() > 0)
+        {
+            self.family.note_read_cost(
+                self.core,
+                BLOCK_COST * lookup.extra_blocks() as u64 / needless_runs as u64,
+            );
+        }
+        let Some(kind) = lookup.found().filter(|_| self.view.config.filter.is_none()) else {
+            return;
+        };
         if !kind.is_framed() || Frames(bytes).all(|frame| frame.is_ok_and(|frame| !frame.apart)) {
             self.view.rows.offer(self.core.folder.cache(), key, hash, Entry { kind, bytes });
         }
@@ -210,7 +220,7 @@ impl<'a> Reader<'a> {
         }
         search_together(&mut searches)?;
         for Search { position, key, hash, lookup, row } in searches {
-            self.offer_row(key, hash, lookup.found(), &row);
+            self.conclude(key, hash, &lookup, &row);
             match &mut entries[position] {
                 entry @ (None, _) => *entry = (lookup.found(), row),
                 (kind, bytes) => *kind = above(*kind, bytes, lookup.found(), &row),

@@ -64,19 +64,19 @@ impl Source for Layer {
         either!(self, source => source.seek(key))
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self) -> Result<bool> {
         either!(self, source => source.advance())
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&self) -> &[u8] {
         either!(self, source => source.key())
     }
 
-    #[inline]
-    fn entry(&self) -> Entry<'_> {
-        either!(self, source => source.entry())
+    #[inline(always)]
+    fn current(&self) -> (&[u8], Entry<'_>) {
+        either!(self, source => source.current())
     }
 
     #[inline]

@@ -6,13 +6,10 @@ use tarndb_sst::Buffer;
 use tarndb_sst::entry::Kind;
 use tarndb_sst::key::{Direction, Key, KeyRange, successor};
 
-use super::FrozenView;
 use super::source::{Layer, layers};
+use super::{BLOCK_COST, FrozenView, STEP_COST};
 use crate::Family;
 
-/// What one more run costs a seek and a step, in the bytes that compaction rewrites in that time.
-const SEEK_COST: u64 = 2048;
-const STEP_COST: u64 = 8;
 /// Steps are reported this many at a time.
 const STEPS_PER_REPORT: u64 = 4096;
 /// This many dead keys in a row are worth remembering, and worth asking whether others know more.
@@ -60,7 +57,7 @@ impl Walk {
                 as u64;
         if runs > 1 {
             let needless_runs = ground.frozen.view.tree.runs().len() as u64 - 1;
-            ground.note_read_cost(SEEK_COST * (runs - 1) / needless_runs);
+            ground.note_read_cost(BLOCK_COST * (runs - 1) / needless_runs);
         }
         let origin = self.merge.range().clamp(key).map(Key::from_slice);
         let leapt = ground.frozen.has_dead_ranges && self.leap(ground, origin.as_deref())?;
@@ -74,7 +71,7 @@ impl Walk {
     }
 
     /// Moves to the next key with a value.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, ground: Ground<'_>) -> Result<bool> {
         self.steps += 1;
         if self.steps.is_multiple_of(STEPS_PER_REPORT) && ground.frozen.view.tree.runs().len() > 1 {
@@ -84,7 +81,7 @@ impl Walk {
             && (self.has_value(ground)? || self.crawl(ground, self.gap(), false)?))
     }
 
-    #[inline]
+    #[inline(always)]
     fn has_value(&mut self, ground: Ground<'_>) -> Result<bool> {
         let (key, entry) = self.merge.current();
         self.is_plain = entry.kind == Kind::Value;

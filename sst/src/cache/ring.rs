@@ -1,6 +1,6 @@
 //! The low-priority cache: a circular log of rows and data blocks.
 //!
-//! An insert appends, and eviction drops the oldest segment whole and returns its pages, so
+//! An insert appends, and eviction drops the oldest segment whole, to reuse or return its pages, so
 //! neither touches the allocator. A hit near the tail is appended again, which keeps hot records.
 //!
 //! Invariants:
@@ -14,7 +14,7 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64, fence};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence};
 
 use parking_lot::{Mutex, MutexGuard};
 use tarndb_io::{Charge, HUGE_PAGE_BYTES, Memory, Words, prefetch};
@@ -52,6 +52,8 @@ impl<'a> Name<'a> {
 pub(super) struct Ring {
     words: Words,
     segment_words: usize,
+    /// The word at which each segment lies, by its number modulo their count.
+    places: Box<[AtomicUsize]>,
     index: RingIndex,
     tail: AtomicU64,
     /// A hit before this position is about to be evicted.
@@ -69,6 +71,8 @@ struct State {
     /// How many records each segment has, oldest first.
     segments: VecDeque<usize>,
     records: usize,
+    /// The places that hold no segment and no memory.
+    free_places: Vec<usize>,
 }
 
 impl Ring {
@@ -83,9 +87,11 @@ impl Ring {
         if segment_bytes == HUGE_PAGE_BYTES {
             words.use_huge_pages(0);
         }
+        let free_places: Vec<_> = (0..words.len()).step_by(segment_bytes / 8).rev().collect();
         Some(Self {
             words,
             segment_words: segment_bytes / 8,
+            places: free_places.iter().map(|_| AtomicUsize::new(0)).collect(),
             index: RingIndex::new(memory, limit_bytes / 6)?,
             tail: AtomicU64::new(0),
             aging: AtomicU64::new(0),
@@ -93,7 +99,12 @@ impl Ring {
             memory: memory.clone(),
             limit_bytes,
             charge: memory.charge(0),
-            state: Box::new(Mutex::new(State { head: 0, segments: VecDeque::new(), records: 0 })),
+            state: Box::new(Mutex::new(State {
+                head: 0,
+                segments: VecDeque::new(),
+                records: 0,
+                free_places,
+            })),
         })
     }
 
@@ -173,13 +184,19 @@ impl Ring {
 
     pub fn trim(&self) {
         if self.memory.used() > self.limit_bytes && self.charge.bytes() > 0 {
-            self.write().make_room(0);
+            self.write().shrink();
         }
     }
 
     #[inline]
     fn word_at(&self, position: u64) -> usize {
-        position as usize & (self.words.len() - 1)
+        self.place(position).load(Relaxed) + (position as usize & (self.segment_words - 1))
+    }
+
+    #[inline]
+    fn place(&self, position: u64) -> &AtomicUsize {
+        &self.places
+            [(position >> self.segment_words.trailing_zeros()) as usize & (self.places.len() - 1)]
     }
 }
 
@@ -233,29 +250,34 @@ impl Writer<'_> {
     }
 
     fn add_segment(&mut self) -> bool {
-        self.make_room(self.ring.segment_words * 8);
-        if !self.ring.has_room() {
-            return false;
-        }
+        self.shrink();
+        let free = self.state.free_places.pop_if(|_| self.ring.has_room());
+        let Some(place) = free.or_else(|| self.evict()) else { return false };
         self.state.head = self.end();
+        self.ring.place(self.state.head).store(place, Relaxed);
         self.state.segments.push_back(0);
         self.resized();
         self.ring.index.sweep_if_due(self.state.head, self.ring.tail.load(Relaxed));
         true
     }
 
-    fn make_room(&mut self, bytes: usize) {
-        let ring = self.ring;
-        while ring.memory.used() + bytes > ring.limit_bytes
-            && let Some(records) = self.state.segments.pop_front()
+    fn shrink(&mut self) {
+        while self.ring.memory.used() > self.ring.limit_bytes
+            && let Some(place) = self.evict()
         {
-            self.state.records -= records;
-            let oldest = ring.tail.fetch_add(ring.segment_words as u64, Release);
-            fence(Release);
-            ring.words.release(ring.word_at(oldest)..ring.word_at(oldest) + ring.segment_words);
-            self.state.head = self.state.head.max(ring.tail.load(Relaxed));
+            self.ring.words.release(place..place + self.ring.segment_words);
+            self.state.free_places.push(place);
             self.resized();
         }
+    }
+
+    /// Drops the oldest segment, and returns its place.
+    fn evict(&mut self) -> Option<usize> {
+        self.state.records -= self.state.segments.pop_front()?;
+        let oldest = self.ring.tail.fetch_add(self.ring.segment_words as u64, Release);
+        fence(Release);
+        self.state.head = self.state.head.max(self.ring.tail.load(Relaxed));
+        Some(self.ring.word_at(oldest))
     }
 
     fn resized(&self) {

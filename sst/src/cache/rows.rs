@@ -123,20 +123,20 @@ impl Rows {
     }
 
     /// Starts the epoch of a flush, given all of its keys, each with its new row if that is known.
-    /// Rows that were cached stay cached. If the family `is_small` or being read, the others take
+    /// Rows that were cached stay cached. If the family `is_promising` or being read, the others take
     /// whatever room is free, so that a flush does not turn hot keys cold.
     pub fn refresh<'a>(
         &self,
         cache: &Cache,
         mut flushed: impl Iterator<Item = (&'a [u8], Option<Entry<'a>>)>,
-        is_small: bool,
+        is_promising: bool,
     ) -> Self {
         let unread_epochs = self.epoch - self.shared.read_epoch.load(Relaxed);
-        let is_wanted = is_small || unread_epochs < MAX_UNREAD_EPOCHS;
+        let is_wanted = is_promising || unread_epochs < MAX_UNREAD_EPOCHS;
         let Some(epoch) = self.epoch.checked_add(1).filter(|_| is_wanted) else {
             return Self::new(cache);
         };
-        let spread = is_small || unread_epochs == 0;
+        let spread = is_promising || unread_epochs == 0;
         let next = Self { epoch, ..self.clone() };
         let Some(ring) = cache.ring() else { return next };
         {

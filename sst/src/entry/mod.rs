@@ -6,7 +6,8 @@ pub use frame::{Frame, Frames};
 
 /// How to read an entry's bytes, and whether older entries of its key still count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(u8)]
+// A whole word, as a byte that is stored and then copied with its padding stalls the processor.
+#[repr(u64)]
 pub enum Kind {
     /// The key has no value. There are no bytes.
     #[default]

@@ -5,6 +5,7 @@
 
 mod bloom;
 mod fuse;
+mod ranges;
 mod sketch;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ use crate::Malformed;
 use crate::key::KeyHash;
 use bloom::Bloom;
 use fuse::Fuse;
+pub use ranges::RangeFilter;
 pub use sketch::Sketch;
 
 /// Which filter a table has.

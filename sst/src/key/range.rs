@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Key, compare, show, successor};
+use super::{Key, compare, shared_len, show, successor};
 
 /// The keys from `start` up to, and without, `end`. The default is all keys.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,6 +82,19 @@ impl KeyRange {
             Some(key) if self.ends_after(key) => Some(key),
             _ => self.end(),
         }
+    }
+
+    /// The length of the longest prefix that all keys in the range have.
+    pub fn shared_len(&self) -> usize {
+        let shared = self.end().map_or(0, |end| shared_len(&self.start, end));
+        // An end right after all keys that have one more byte of the start rules out any other byte.
+        let next = self.start.get(shared).and_then(|byte| byte.checked_add(1));
+        let shared = match self.end() {
+            Some(end) if next.is_some_and(|next| end[shared..] == [next]) => shared + 1,
+            Some(_) => return shared,
+            None => 0,
+        };
+        shared + self.start[shared..].iter().take_while(|&&byte| byte == u8::MAX).count()
     }
 
     /// Whether no key is in the range.

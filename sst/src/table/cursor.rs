@@ -116,7 +116,7 @@ impl TableCursor {
         if self.direction == Direction::Forward { 0 } else { count - 1 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn move_to(&mut self, position: usize) -> Result<bool> {
         let block = Block::new(&self.bytes).map_err(|what| self.damaged(what))?;
         if position >= block.count() {

@@ -11,7 +11,7 @@ use crate::block::Block;
 use crate::cache::{Cache, Held, Slots};
 use crate::entry::Entry;
 use crate::file::{Extent, StoredFile};
-use crate::filter::{Filter, Sketch, part_of};
+use crate::filter::{Filter, RangeFilter, Sketch, part_of};
 use crate::key::{Key, KeyHash, KeyRange, Prefix, RangeSet};
 
 /// A full pool takes a filter part after about this many reads that the part would have saved.
@@ -28,6 +28,7 @@ pub(super) struct Opened {
     pub outline: Outline,
     indexes: Slots<SectionIndex>,
     filters: Slots<Filter>,
+    deleted_filter: RangeFilter,
     _charge: Charge,
 }
 
@@ -81,13 +82,28 @@ impl Table {
             + Sketch::HEAP_BYTES;
         let charge = self.cache().memory().charge(bytes);
         let (indexes, filters) = (Slots::new(sections), Slots::new(parts));
-        Ok(self.opened.get_or_init(|| Opened { outline, indexes, filters, _charge: charge }))
+        let deleted = outline.deleted.ranges();
+        let deleted_filter = RangeFilter::new(deleted, deleted.len());
+        Ok(self.opened.get_or_init(|| Opened {
+            outline,
+            indexes,
+            filters,
+            deleted_filter,
+            _charge: charge,
+        }))
     }
 
     /// Its range tombstones.
     #[inline]
     pub fn deleted(&self) -> Result<&RangeSet> {
         Ok(&self.opened()?.outline.deleted)
+    }
+
+    /// The range tombstone that covers `key`.
+    #[inline]
+    pub fn deleted_around(&self, key: &[u8]) -> Result<Option<&KeyRange>> {
+        let Opened { outline, deleted_filter, .. } = self.opened()?;
+        Ok(deleted_filter.may_cover(key).then(|| outline.deleted.find(key)).flatten())
     }
 
     /// Its keys, roughly counted.
