@@ -39,7 +39,7 @@ mod write;
 
 pub use budget::{Budget, BudgetUsage};
 pub use db::{Db, Durability, FamilyStats, Options, Stats};
-pub use family::{Family, FamilyOptions};
+pub use family::{Family, FamilyOptions, KeyBounds};
 pub use read::{Cursor, FamilyAt, Snapshot, Value};
 pub use tarndb_compaction::merge::{Merge, MergeError, MergeOperator};
 pub use tarndb_io::{Clock, Env, Error, ErrorKind, ManualClock, Result, SystemClock, Timestamp};

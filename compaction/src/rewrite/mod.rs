@@ -21,6 +21,8 @@ const MAX_TABLE_BYTES: u64 = 128 << 20;
 
 /// With less budget than this for each key, Bloom filters would take over an eighth of it.
 const BUDGET_BYTES_PER_BLOOM_KEY: f64 = 12.0;
+/// The share of the budget that a family's index is meant to take at most.
+const INDEX_SHARE: f64 = 0.3;
 
 /// How large a family's tables get, before compression.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +31,8 @@ pub struct TableSize {
     pub raw_bytes: u64,
     /// The most entries: the filter is built from all of their hashes at once.
     pub max_entries: u64,
+    /// Blocks are as small as they can be while their index fits in the budget.
+    pub block_bytes: usize,
     /// The filter of the oldest run. A fuse filter is slower to build and to probe, so it is used
     /// once the memory that it saves matters.
     pub bottom_filter: FilterKind,
@@ -43,10 +47,14 @@ impl TableSize {
             .max(tree_bytes as u64 / 64)
             .clamp(MIN_TABLE_BYTES, MAX_TABLE_BYTES);
         let entries: f64 = tree.tables().map(|table| table.scaled(table.census().entries)).sum();
+        let block_bytes = tree_bytes * TableSettings::INDEX_BYTES_PER_BLOCK as f64
+            / (INDEX_SHARE * budget_bytes as f64);
         let is_tight = entries * BUDGET_BYTES_PER_BLOOM_KEY > budget_bytes as f64;
         Self {
             raw_bytes,
             max_entries: (budget_bytes as u64 / 256).clamp(1 << 17, 1 << 21),
+            block_bytes: (block_bytes as usize)
+                .clamp(TableSettings::MIN_BLOCK_BYTES, TableSettings::MAX_BLOCK_BYTES),
             bottom_filter: if is_tight { FilterKind::Fuse } else { FilterKind::Bloom },
         }
     }
@@ -80,7 +88,12 @@ pub struct Target<'a> {
 
 impl Target<'_> {
     fn settings(&self, recipe: &Recipe<'_>) -> TableSettings {
-        TableSettings { filter: self.filter, prefix: recipe.prefix, generation: self.generation }
+        TableSettings {
+            block_bytes: recipe.size.block_bytes,
+            filter: self.filter,
+            prefix: recipe.prefix,
+            generation: self.generation,
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use tarndb_compaction::rewrite::{Output, TableSize, compact};
 use tarndb_compaction::tree::{RunId, Tree};
 use tarndb_io::Result;
 
-use super::with_recipe;
+use super::{warm, with_recipe};
 use crate::db::Core;
 use crate::family::FamilyState;
 use crate::manifest::Edit;
@@ -52,6 +52,7 @@ impl Core {
         let tables = with_recipe(self, family, &view, |recipe| {
             compact(Output::new(&self.folder), &view.tree, plan, range, &recipe)
         })?;
+        warm(family, &tables, plan.bottom)?;
         self.edit_tree(family, |tree| {
             tree.with_merge(&plan.runs, &vec![range.clone()].into(), tables)
         })?;

@@ -11,7 +11,7 @@ use tarndb_sst::cache::Rows;
 use tarndb_sst::filter::FilterKind;
 use tarndb_sst::key::{Direction, KeyRange, RangeSet};
 
-use super::with_recipe;
+use super::{warm, with_recipe};
 use crate::db::Core;
 use crate::family::FamilyState;
 use crate::log::LogFile;
@@ -86,7 +86,12 @@ impl Generation {
                 output.write_run(input, deleted_ranges(memtables), &recipe, &target)
             })?;
         }
-        output.finish()
+        let runs = output.finish()?;
+        self.by_size()
+            .into_iter()
+            .zip(&runs)
+            .try_for_each(|((family, _), tables)| warm(family, tables, false))?;
+        Ok(runs)
     }
 
     /// Commits the `runs` that [`write`](Self::write) made, and takes the memtables out of view.

@@ -15,6 +15,7 @@ pub(crate) use pool::Pool;
 pub(crate) use schedule::Schedule;
 
 use tarndb_compaction::rewrite::{Recipe, TableSize};
+use tarndb_compaction::tree::Tables;
 use tarndb_io::Result;
 use tarndb_sst::file::to_bytes;
 
@@ -39,4 +40,11 @@ fn with_recipe<T>(
         prefix: settings.prefix,
         size,
     })
+}
+
+/// Readies new `tables` of a family that is being read, so that readers need not. Nothing is older
+/// than the `bottom`, so its filter is wanted only if reads ask for absent keys, and waits for that.
+fn warm(family: &FamilyState, tables: &Tables, bottom: bool) -> Result<()> {
+    let mut refs = tables.refs.iter().filter(|_| family.is_read());
+    refs.try_for_each(|table| table.table.warm(!bottom))
 }

@@ -78,7 +78,7 @@ impl Budget {
     /// the share that indexes and filters keep whatever else is read: by default 0.5 and 0.1.
     /// Each is held between 0.01 and what the other leaves.
     pub fn with_shares(bytes: usize, threads: usize, write_share: f64, index_share: f64) -> Self {
-        let write_share = write_share.max(0.01).min(0.99);
+        let write_share = write_share.clamp(0.01, 0.99);
         let share = |share: f64| (bytes as f64 * share) as usize;
         let (write_limit_bytes, index_bytes) =
             (share(write_share), share(index_share.max(0.01).min(1.0 - write_share)));

@@ -1,11 +1,12 @@
 //! A family: one ordered map of a database, with its own options and its own tables.
 
+mod bounds;
 mod list_bounds;
 mod options;
 mod state;
 
 use std::fmt;
-use std::ops::RangeBounds;
+
 use std::sync::Arc;
 
 use tarndb_io::{Result, Timestamp};
@@ -15,6 +16,8 @@ use crate::db::Core;
 use crate::read::Reader;
 use crate::write::{Action, Op};
 use crate::{Cursor, Db, FamilyAt, Snapshot, Value};
+pub use bounds::KeyBounds;
+pub(crate) use bounds::key_range;
 use list_bounds::ListBounds;
 pub use options::FamilyOptions;
 pub(crate) use options::{Config, Settings};
@@ -80,8 +83,8 @@ impl Family {
     }
 
     /// A cursor over the keys in `range`.
-    pub fn range<K: AsRef<[u8]>>(&self, range: impl RangeBounds<K>) -> Cursor {
-        self.cursor_over(KeyRange::from_bounds(&range))
+    pub fn range(&self, range: impl KeyBounds) -> Cursor {
+        self.cursor_over(key_range(&range))
     }
 
     /// A cursor over the keys that start with `prefix`.
@@ -138,8 +141,8 @@ impl Family {
     }
 
     /// Removes all keys in `range`, at a cost that does not depend on how many there are.
-    pub fn delete_range<K: AsRef<[u8]>>(&self, range: impl RangeBounds<K>) -> Result<()> {
-        let range = KeyRange::from_bounds(&range);
+    pub fn delete_range(&self, range: impl KeyBounds) -> Result<()> {
+        let range = key_range(&range);
         self.write(&range.start, Action::DeleteRange(range.end()))
     }
 

@@ -104,6 +104,11 @@ impl FamilyState {
         View { memtables: SmallVec::new(), ..View::clone(&self.view.load()) }
     }
 
+    /// Whether reads have gone past the memtables.
+    pub fn is_read(&self) -> bool {
+        self.view.load().rows.is_read() || self.read_cost.get() > 0
+    }
+
     /// Lets go of the memtables and tables, and makes all reads fail with `why`.
     pub fn retire(&self, why: Error) {
         self.edit_view(|view| *view = View { retired: Some(why), ..view.emptied() });

@@ -217,10 +217,8 @@ impl Arena {
     #[inline]
     pub unsafe fn lend(&self, version: Version) -> Entry<'_> {
         // SAFETY: reading the version acquired its bytes, and the caller keeps them as they are.
-        Entry {
-            kind: version.kind(),
-            bytes: unsafe { self.words.bytes(self.bytes_at(version), self.len(version)) },
-        }
+        let bytes = unsafe { self.words.bytes(self.bytes_at(version), self.len(version)) };
+        Entry { kind: version.kind(), bytes }
     }
 
     /// The length of the list that ends with `version`, in a family of lists, and whether it

@@ -3,6 +3,8 @@
 //! Writes never touch it, so a family that is not scanned pays nothing for order. Each page holds
 //! the prefix that its keys share and their heads after it; keys are fetched only where heads tie.
 
+#![expect(clippy::vec_box, reason = "pages are large, and a split would move them")]
+
 use std::cmp::Ordering;
 
 use smallvec::SmallVec;
@@ -30,7 +32,7 @@ pub struct Order {
 
 /// A leaf, or else a branch, whose keys are the first ones of all its children but the first.
 #[derive(Default)]
-#[expect(clippy::vec_box, reason = "pages are large, and a split would move them")]
+
 struct Page {
     prefix: Key,
     children: Vec<Box<Page>>,
@@ -66,7 +68,7 @@ impl Order {
             return;
         }
         if keys > 2 * self.keys + PAGE_KEYS {
-            self.root = Box::default();
+            *self.root = Page::default();
             self.charge.set(keys * SORT_BYTES_PER_KEY);
             self.build(arena, &sorted(arena, arena.nodes(FIRST_WORD..words), keys));
         } else {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::RangeBounds;
+
 use std::sync::Arc;
 
 use tarndb_io::{Error, ErrorKind, Result};
@@ -10,7 +10,7 @@ use tarndb_sst::key::KeyRange;
 
 use super::Reader;
 use crate::db::Core;
-use crate::family::{FamilyId, FamilyState, View};
+use crate::family::{FamilyId, FamilyState, KeyBounds, View, key_range};
 use crate::memtable::Frozen;
 use crate::write::Puts;
 use crate::{Cursor, Db, Family, Value};
@@ -112,8 +112,8 @@ impl FamilyAt {
     }
 
     /// See [`Family::range`].
-    pub fn range<K: AsRef<[u8]>>(&self, range: impl RangeBounds<K>) -> Cursor {
-        self.cursor_over(KeyRange::from_bounds(&range))
+    pub fn range(&self, range: impl KeyBounds) -> Cursor {
+        self.cursor_over(key_range(&range))
     }
 
     /// See [`Family::prefix`].

@@ -1,7 +1,6 @@
 //! Changes that are applied as one.
 
 use std::fmt;
-use std::ops::RangeBounds;
 
 use tarndb_io::{Error, ErrorKind, Result, Timestamp};
 use tarndb_sst::key::KeyRange;
@@ -9,6 +8,7 @@ use tarndb_sst::key::KeyRange;
 use super::limits::check_lengths;
 use super::op::{Action, Encoded, Op};
 use crate::db::Core;
+use crate::family::{KeyBounds, key_range};
 use crate::{Family, MAX_VALUE_LEN};
 
 /// Changes to any families of one database, which [`Db::write`](crate::Db::write) applies in order
@@ -69,8 +69,8 @@ impl Batch {
     }
 
     /// See [`Family::delete_range`].
-    pub fn delete_range<K: AsRef<[u8]>>(&mut self, family: &Family, range: impl RangeBounds<K>) {
-        let range = KeyRange::from_bounds(&range);
+    pub fn delete_range(&mut self, family: &Family, range: impl KeyBounds) {
+        let range = key_range(&range);
         self.add(family, &range.start, Action::DeleteRange(range.end()));
     }
 

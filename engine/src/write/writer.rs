@@ -156,7 +156,9 @@ impl Writer {
                     _ => settings.aging.is_some(),
                 };
             }
-            if let Some(memtable) = slot.memtable.as_ref().filter(|_| ops.count() > 1) {
+            // Where there is other work before the change is applied, its wait for memory starts now.
+            let is_early = ops.count() > 1 || core.durability == Durability::Process;
+            if let Some(memtable) = slot.memtable.as_ref().filter(|_| is_early) {
                 memtable.memtable().prefetch(KeyHash::of(op.key));
             }
         }

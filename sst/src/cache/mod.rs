@@ -124,6 +124,22 @@ impl Cache {
         ring.get(Name::of_block(file, offset, &mut [0; 24]), 0, out.reset()).is_some()
     }
 
+    /// Starts fetching a cached block from memory.
+    #[inline]
+    pub(crate) fn prefetch_block(&self, file: FileId, offset: u64) {
+        if let Some(ring) = self.used_ring() {
+            ring.prefetch_record(Name::of_block(file, offset, &mut [0; 24]).hash);
+        }
+    }
+
+    /// Starts fetching where to find a cached block.
+    #[inline]
+    pub(crate) fn prefetch_place(&self, file: FileId, offset: u64) {
+        if let Some(ring) = self.used_ring() {
+            ring.prefetch(Name::of_block(file, offset, &mut [0; 24]).hash);
+        }
+    }
+
     /// Offers a data block. One that was `sought` may displace others; one that a long scan
     /// passed over takes only free room.
     #[inline]

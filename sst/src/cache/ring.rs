@@ -132,6 +132,17 @@ impl Ring {
         self.index.prefetch(hash);
     }
 
+    /// Starts fetching a record the size of a small block.
+    #[inline]
+    pub fn prefetch_record(&self, hash: u64) {
+        let position = self.index.find(hash, self.tail.load(Acquire));
+        if let Some(words) =
+            position.and_then(|position| self.words[self.word_at(position)..].first_chunk::<136>())
+        {
+            prefetch(words);
+        }
+    }
+
     /// Copies a record of at most `max_epoch` into `out`, which is empty.
     #[inline]
     pub fn get(&self, name: Name<'_>, max_epoch: u32, out: &mut Vec<u8>) -> Option<Kind> {

@@ -92,6 +92,11 @@ impl Rows {
         }
     }
 
+    /// Whether any read has asked for a row.
+    pub fn is_read(&self) -> bool {
+        self.shared.read_epoch.load(Relaxed) > 0
+    }
+
     /// Whether most reads have lately missed, so that a search of the tables had best not wait.
     #[inline]
     pub fn mostly_miss(&self) -> bool {

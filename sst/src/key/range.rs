@@ -1,7 +1,7 @@
 //! Half-open ranges of keys, and sets of them.
 
 use std::fmt;
-use std::ops::{Bound, RangeBounds};
+use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,17 +23,17 @@ impl KeyRange {
         Self { start: Key::from_slice(start), end: end.map(Key::from_slice) }
     }
 
-    /// The keys within any kind of Rust range.
+    /// The keys from `start` to `end`.
     #[inline]
-    pub fn from_bounds<K: AsRef<[u8]>>(bounds: &impl RangeBounds<K>) -> Self {
-        let start = match bounds.start_bound() {
-            Bound::Included(key) => Key::from_slice(key.as_ref()),
-            Bound::Excluded(key) => successor(key.as_ref()),
+    pub fn from_bounds(start: Bound<&[u8]>, end: Bound<&[u8]>) -> Self {
+        let start = match start {
+            Bound::Included(key) => Key::from_slice(key),
+            Bound::Excluded(key) => successor(key),
             Bound::Unbounded => Key::new(),
         };
-        let end = match bounds.end_bound() {
-            Bound::Included(key) => Some(successor(key.as_ref())),
-            Bound::Excluded(key) => Some(Key::from_slice(key.as_ref())),
+        let end = match end {
+            Bound::Included(key) => Some(successor(key)),
+            Bound::Excluded(key) => Some(Key::from_slice(key)),
             Bound::Unbounded => None,
         };
         Self { start, end }

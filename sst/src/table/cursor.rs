@@ -13,8 +13,10 @@ use crate::file::Extent;
 use crate::key::Direction;
 use crate::{Buffer, Malformed};
 
-/// The blocks after a seek that count as sought, and are fetched by its one read.
-const SOUGHT_BLOCKS: usize = 2;
+/// The blocks that a seek fetches with its one read.
+const FIRST_WINDOW_BLOCKS: usize = 2;
+/// The blocks after a seek that count as sought: a short scan may be repeated.
+const SOUGHT_BLOCKS: usize = 12;
 const MAX_WINDOW_BYTES: u64 = 48 << 10;
 /// A scan that has crossed this many blocks has the system fetch ahead of it.
 const LONG_SCAN_BLOCKS: usize = 64;
@@ -169,7 +171,9 @@ impl TableCursor {
         let in_window = self.window_offset <= extent.offset
             && extent.end() <= self.window_offset + self.window.len() as u64;
         let cached = self.access == Access::Cached;
-        if in_window || !(cached && self.table.cached_block(extent, &mut self.bytes)) {
+        if in_window
+            || !(cached && take_cached(&self.table, index, block, self.direction, &mut self.bytes))
+        {
             if !in_window {
                 self.fill_window(self.window_from(index, block))?;
             }
@@ -192,7 +196,8 @@ impl TableCursor {
 
     /// `block` and those that are likely to be wanted after it.
     fn window_from(&self, index: &SectionIndex, block: usize) -> Extent {
-        let mut further = (SOUGHT_BLOCKS - 1).max(2 * self.blocks_crossed).min(index.block_count());
+        let mut further =
+            (FIRST_WINDOW_BLOCKS - 1).max(2 * self.blocks_crossed).min(index.block_count());
         loop {
             let window = match self.direction {
                 Direction::Forward => {
@@ -235,4 +240,25 @@ impl TableCursor {
             self.index.as_ref().zip(self.block).map(|(index, block)| index.extent(block, block));
         self.table.file().damaged(extent.unwrap_or_default().offset, what.0)
     }
+}
+
+/// Copies `block` from the cache if it is there. The next two are then likely to be there too, and
+/// are set on their way from memory.
+fn take_cached(
+    table: &Table,
+    index: &SectionIndex,
+    block: usize,
+    direction: Direction,
+    out: &mut Buffer,
+) -> bool {
+    let (cache, file) = (table.cache(), table.file().id());
+    let blocks = [block, direction.after(block), direction.after(direction.after(block))];
+    let offsets = blocks
+        .map(|block| (block < index.block_count()).then(|| index.extent(block, block).offset));
+    offsets.iter().flatten().for_each(|&offset| cache.prefetch_place(file, offset));
+    let is_cached = table.cached_block(index.extent(block, block), out);
+    if let Some(next) = offsets[1].filter(|_| is_cached) {
+        cache.prefetch_block(file, next);
+    }
+    is_cached
 }

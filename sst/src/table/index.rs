@@ -15,8 +15,10 @@ pub(super) const SECTION_BLOCKS: usize = KeyIndex::INLINE_KEYS;
 pub(super) struct Outline {
     /// Where each section but the first starts.
     pub separators: KeyIndex,
-    /// Each section's [`SectionIndex`].
+    /// Each section's [`SectionIndex`]. They lie back to back.
     pub sections: Vec<Extent>,
+    /// The stored bytes of each section's blocks.
+    pub section_bytes: Vec<u32>,
     pub filter_kind: FilterKind,
     pub filter_parts: Vec<Extent>,
     /// The rule whose prefixes are in the filter.
@@ -31,6 +33,8 @@ impl Outline {
         let outline: Self = from_bytes(bytes)?;
         let sound = outline.separators.is_sound()
             && outline.separators.len() == outline.sections.len().saturating_sub(1)
+            && outline.section_bytes.len() == outline.sections.len()
+            && outline.sections.array_windows().all(|[a, b]| a.end() == b.offset)
             && !outline.filter_parts.is_empty();
         sound.then_some(outline).ok_or(Malformed("a table's outline contradicts itself"))
     }

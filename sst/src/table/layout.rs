@@ -49,11 +49,13 @@ impl Table {
         let outline = &self.opened()?.outline;
         let mut offset = self.info().offset();
         let ranges = cut(&self.info().range, &outline.separators);
-        let sections = outline.sections.iter().zip(ranges).map(|(&index, range)| {
-            let extent = Extent { offset, len: index.offset.saturating_sub(offset) };
-            offset = index.end();
-            Section { blocks: Blocks { extent, range }, index }
-        });
+        let sections = outline.sections.iter().zip(&outline.section_bytes).zip(ranges).map(
+            |((&index, &len), range)| {
+                let extent = Extent { offset, len: len.into() };
+                offset = extent.end();
+                Section { blocks: Blocks { extent, range }, index }
+            },
+        );
         let (filter_parts, prefix) = (outline.filter_parts.clone(), outline.prefix);
         Ok(Layout { sections: sections.collect(), filter_parts, prefix })
     }

@@ -16,6 +16,7 @@ use crate::key::{Key, KeyHash, KeyRange, Prefix, RangeSet};
 
 /// A full pool takes a filter part after about this many reads that the part would have saved.
 const FILTER_ADMISSION: u64 = 16;
+const INDEXES_PER_READ: usize = 32;
 
 /// A table to read. Making one does no I/O.
 pub struct Table {
@@ -181,7 +182,7 @@ impl Table {
         })
     }
 
-    /// The index of a section. One that had to be read is cached if `keep` says so.
+    /// The index of a section. One that had to be read is cached only if `keep` says so.
     #[inline]
     pub(super) fn index(
         &self,
@@ -192,14 +193,70 @@ impl Table {
         if let Some(index) = opened.indexes.get(section) {
             return Ok(index);
         }
+        self.read_index(opened, section, keep)
+    }
+
+    fn read_index(
+        &self,
+        opened: &Opened,
+        section: usize,
+        keep: bool,
+    ) -> Result<Held<SectionIndex>> {
+        if keep {
+            self.read_indexes_around(opened, section)?;
+        }
+        if let Some(index) = opened.indexes.get(section) {
+            return Ok(index);
+        }
         let index = self.file.read_with(opened.outline.sections[section], SectionIndex::decode)?;
         let bytes = index.heap_bytes();
-        let keep = keep || self.cache().pool_has_room(bytes);
         Ok(if keep {
             opened.indexes.fill(self.cache(), section, index, bytes)
         } else {
             Held::alone(index)
         })
+    }
+
+    /// While the pool has room, one read brings in the index of `section` and its neighbours.
+    fn read_indexes_around(&self, opened: &Opened, section: usize) -> Result<()> {
+        let first = section - section % INDEXES_PER_READ;
+        let all = &opened.outline.sections[first..];
+        let group = &all[..all.len().min(INDEXES_PER_READ)];
+        let offset = group[0].offset;
+        let whole = Extent { offset, len: group[group.len() - 1].end() - offset };
+        if !self.cache().pool_has_room((whole.len as usize).saturating_mul(2)) {
+            return Ok(());
+        }
+        let (mut sealed, mut bytes) = (Buffer::default(), Buffer::default());
+        self.file.read_raw(whole, &mut sealed)?;
+        for (section, extent) in
+            (first..).zip(group).filter(|(at, _)| opened.indexes.get(*at).is_none())
+        {
+            let sealed =
+                &sealed[(extent.offset - offset) as usize..(extent.end() - offset) as usize];
+            // Damage to a neighbour is for the read that needs it to report.
+            if self.file.unseal(extent.offset, sealed, &mut bytes).is_ok()
+                && let Ok(index) = SectionIndex::decode(&bytes)
+            {
+                let bytes = index.heap_bytes();
+                opened.indexes.fill(self.cache(), section, index, bytes);
+            }
+        }
+        Ok(())
+    }
+
+    /// Fetches the indexes, and the filter if asked to, as far as the pool has room for them.
+    pub fn warm(&self, with_filter: bool) -> Result<()> {
+        let opened = self.opened()?;
+        let Opened { outline, filters, .. } = opened;
+        for (part, extent) in outline.filter_parts.iter().enumerate() {
+            if with_filter && self.cache().pool_has_room(extent.len as usize) {
+                filters.fill(self.cache(), part, self.read_filter(part)?, extent.len as usize);
+            }
+        }
+        (0..outline.sections.len())
+            .step_by(INDEXES_PER_READ)
+            .try_for_each(|section| self.read_indexes_around(opened, section))
     }
 
     /// The only block that can hold `key`.

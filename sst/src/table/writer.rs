@@ -9,14 +9,11 @@ use super::index::{Outline, SECTION_BLOCKS, SectionIndex};
 use super::{Census, TableInfo};
 use crate::block::BlockBuilder;
 use crate::entry::Entry;
-use crate::file::{Extent, FileWriter, to_bytes};
+use crate::file::{FileWriter, to_bytes};
 use crate::filter::{FilterKind, Sketch};
 use crate::key::{
     Key, KeyHash, KeyIndex, KeyRange, Prefix, RangeSet, compare, separator, show, successor,
 };
-
-/// A point read fetches, verifies and decompresses a whole block, so blocks are small.
-const BLOCK_BYTES: usize = 1024;
 
 /// A section ends early if it grows past this, or if its separators pass a sixteenth of it.
 const SECTION_BYTES: u64 = 1 << 20;
@@ -24,12 +21,23 @@ const SECTION_BYTES: u64 = 1 << 20;
 /// How a table is written.
 #[derive(Clone, Copy, Debug)]
 pub struct TableSettings {
+    /// The size of its blocks before compression, at most [`MAX_BLOCK_BYTES`](Self::MAX_BLOCK_BYTES).
+    pub block_bytes: usize,
     /// Which filter it gets.
     pub filter: FilterKind,
     /// The rule whose prefixes go into the filter.
     pub prefix: Option<Prefix>,
     /// See [`TableInfo::generation`].
     pub generation: u64,
+}
+
+impl TableSettings {
+    /// A point read fetches, verifies and decompresses a whole block, so blocks are small.
+    pub const MIN_BLOCK_BYTES: usize = 1 << 10;
+    /// Larger ones are worth it only to keep the index in memory.
+    pub const MAX_BLOCK_BYTES: usize = 8 << 10;
+    /// About what the index takes of memory for each block.
+    pub const INDEX_BYTES_PER_BLOCK: usize = 18;
 }
 
 /// Takes entries in ascending order. Every call must be given the same file.
@@ -46,7 +54,10 @@ pub struct TableWriter {
     block_key_bytes: usize,
     block_offsets: Vec<u64>,
     section_keys: Vec<Key>,
-    sections: Vec<Extent>,
+    /// The index of each finished section, and the bytes of its blocks.
+    indexes: Vec<Vec<u8>>,
+    index_bytes: usize,
+    section_bytes: Vec<u32>,
     hashes: Vec<KeyHash>,
     last_prefix: Option<KeyHash>,
     sketch: Sketch,
@@ -68,7 +79,9 @@ impl TableWriter {
             block_key_bytes: 0,
             block_offsets: Vec::new(),
             section_keys: Vec::new(),
-            sections: Vec::new(),
+            indexes: Vec::new(),
+            index_bytes: 0,
+            section_bytes: Vec::new(),
             hashes: Vec::new(),
             last_prefix: None,
             sketch: Sketch::default(),
@@ -95,7 +108,7 @@ impl TableWriter {
         }
         // Cut where the block comes closest to its size, so a large entry gets one to itself.
         if self.block.size() > 0
-            && self.block.size() + (key.len() + entry.bytes.len()) / 2 > BLOCK_BYTES
+            && self.block.size() + (key.len() + entry.bytes.len()) / 2 > self.settings.block_bytes
         {
             self.end_block(file)?;
         }
@@ -158,10 +171,11 @@ impl TableWriter {
         })?;
         let index =
             SectionIndex { separators: KeyIndex::new(&self.block_keys[1..]), offset, bounds };
-        self.sections.push(file.add_raw(&to_bytes(&index)?)?);
+        self.section_bytes.extend(index.bounds.last());
+        self.index_bytes += self.indexes.push_mut(to_bytes(&index)?).capacity();
         self.section_keys.extend(self.block_keys.drain(..).take(1));
         self.block_key_bytes = 0;
-        self.charge.set(size_of_val(&*self.hashes));
+        self.charge.set(size_of_val(&*self.hashes) + self.index_bytes);
         file.folder().cache().trim();
         Ok(())
     }
@@ -184,7 +198,12 @@ impl TableWriter {
         let parts = self.settings.filter.build(&mut self.hashes);
         let outline = Outline {
             separators: KeyIndex::new(self.section_keys.get(1..).unwrap_or_default()),
-            sections: self.sections,
+            sections: self
+                .indexes
+                .iter()
+                .map(|index| file.add_raw(index))
+                .collect::<Result<_>>()?,
+            section_bytes: self.section_bytes,
             filter_kind: self.settings.filter,
             filter_parts: parts.iter().map(|part| file.add_raw(part)).collect::<Result<_>>()?,
             prefix: self.settings.prefix,
