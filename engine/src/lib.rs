@@ -35,15 +35,17 @@ mod log;
 mod manifest;
 mod memtable;
 mod read;
+mod salvage;
 mod write;
 
 pub use budget::{Budget, BudgetUsage};
 pub use db::{Db, Durability, FamilyStats, Options, Stats};
 pub use family::{Family, FamilyOptions, KeyBounds};
 pub use read::{Cursor, FamilyAt, Snapshot, Value};
+pub use salvage::{CheckReport, FamilyRepair, RepairReport, check, repair};
 pub use tarndb_compaction::merge::{Merge, MergeError, MergeOperator};
 pub use tarndb_io::{Clock, Env, Error, ErrorKind, ManualClock, Result, SystemClock, Timestamp};
-pub use tarndb_sst::key::Prefix;
+pub use tarndb_sst::key::{KeyRange, Prefix};
 pub use write::Batch;
 
 /// The longest value, counted as `get` returns it: the largest array that a JVM can hold.
