@@ -1,0 +1,35 @@
+//! Hands each command to its module.
+
+mod dump;
+mod keys;
+mod load;
+mod salvage;
+mod stats;
+
+use anyhow::Result;
+
+use crate::args::{Args, Command};
+use crate::database;
+
+/// How a command ends that could do its work.
+pub enum Answer {
+    Yes,
+    /// There is no such key, or the database is not sound.
+    No,
+}
+
+pub fn run(args: Args) -> Result<Answer> {
+    let options = database::options(args.budget_bytes());
+    match args.command {
+        Command::Get { at, no_newline } => return keys::get(&at, no_newline, options),
+        Command::Check { db } => return salvage::check(&db, options),
+        Command::Put { at, value } => keys::put(&at, &value, options)?,
+        Command::Delete(at) => keys::delete(&at, options)?,
+        Command::Scan(scan) => keys::scan(&scan, options)?,
+        Command::Stats { db, json } => stats::stats(&db, json, options)?,
+        Command::Load { db, file, family } => load::load(&db, &file, family.as_deref(), options)?,
+        Command::Dump { db, family } => dump::dump(&db, family.as_deref(), options)?,
+        Command::Repair { db, out } => salvage::repair(&db, &out, options)?,
+    }
+    Ok(Answer::Yes)
+}
