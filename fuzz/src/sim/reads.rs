@@ -90,7 +90,7 @@ impl Run {
         let reader = self.reader(source)?;
         let cursor = match span {
             Span::Range((Unbounded, Unbounded)) => read!(reader, cursor()),
-            Span::Range(range) => read!(reader, range::<Key>(range.clone())),
+            Span::Range(range) => read!(reader, range(range.clone())),
             Span::Prefix(prefix) => read!(reader, prefix(prefix)),
         };
         let model = CursorModel::new(reader.model, self.journal.model.now, span.clone());

@@ -6,7 +6,7 @@ use tarndb_io::sim::Crash;
 
 use super::session::{Session, Unsettled, name};
 use super::{Outcome, Run};
-use crate::history::{Action, Job, Key, Op, Span};
+use crate::history::{Action, Job, Op, Span};
 use crate::verdict::Violation;
 
 /// Makes one change through the methods that [`tarndb::Family`] and [`Batch`] both have.
@@ -23,7 +23,7 @@ macro_rules! change {
             Action::Delete(key) => $target.delete($($family,)? key),
             Action::DeleteSpan(Span::Prefix(prefix)) => $target.delete_prefix($($family,)? prefix),
             Action::DeleteSpan(Span::Range(range)) => {
-                $target.delete_range::<Key>($($family,)? range.clone())
+                $target.delete_range($($family,)? range.clone())
             }
         }
     }};
