@@ -10,6 +10,7 @@ mod error;
 mod fs;
 mod memory;
 mod ram;
+mod scratch;
 pub mod sim;
 mod words;
 
@@ -21,4 +22,5 @@ pub use error::{Error, ErrorKind, Result};
 pub use fs::{Appender, DirLock, FileSystem, LockMode, ReadFile, ReadRequest, WriteFile};
 pub use memory::{Charge, Memory};
 pub use ram::RamDisk;
+pub use scratch::Scratch;
 pub use words::{HUGE_PAGE_BYTES, Words, prefetch};

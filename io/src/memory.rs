@@ -28,6 +28,11 @@ pub struct Charge {
 }
 
 impl Charge {
+    /// Where they are counted.
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
     /// The bytes counted.
     pub fn bytes(&self) -> usize {
         self.bytes.load(Relaxed)

@@ -68,8 +68,7 @@ impl Generation {
         for (family, memtables) in self.by_size() {
             let view = family.view_of_tables();
             let live = memtables.iter().rev().filter(|_| view.check_live().is_ok());
-            let sources = live
-                .map(|memtable| MemtableSource::for_flush(memtable.clone(), core.budget.memory()));
+            let sources = live.map(|memtable| MemtableSource::for_flush(memtable.clone()));
             let input =
                 MergeCursor::new(sources.collect(), KeyRange::default(), Direction::Forward);
             core.budget.cache().trim();

@@ -83,7 +83,7 @@ impl Budget {
         let (write_limit_bytes, index_bytes) =
             (share(write_share), share(index_share.max(0.01).min(1.0 - write_share)));
         // The rest is for what the allocator holds beyond what it has handed out.
-        let cache_limit_bytes = bytes - bytes / 32;
+        let cache_limit_bytes = bytes - bytes / 16;
         let cache = Cache::new(
             Memory::default(),
             cache_limit_bytes,

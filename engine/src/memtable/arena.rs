@@ -39,7 +39,8 @@ pub enum Link {
 }
 
 /// Where a key is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub struct Node(pub u32);
 
 /// A version, and what its first word held when it was read.

@@ -5,6 +5,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
+use tarndb_io::Scratch;
 use tarndb_sst::entry::{Entry, Kind};
 use tarndb_sst::key::{KeyHash, KeyRange, RangeSet};
 
@@ -53,11 +54,6 @@ impl Frozen {
         self.memtable.order.read().is_kept()
     }
 
-    /// How many keys it has.
-    pub fn key_count(&self) -> usize {
-        self.progress.keys
-    }
-
     #[inline]
     pub fn has_deleted_ranges(&self) -> bool {
         self.deleted.is_some()
@@ -82,9 +78,9 @@ impl Frozen {
         })
     }
 
-    pub(super) fn sorted_nodes(&self) -> Vec<Node> {
-        let arena = &self.memtable.arena;
-        sorted(arena, arena.nodes(FIRST_WORD..self.progress.words), self.progress.keys)
+    pub(super) fn sorted_nodes(&self) -> Scratch<Node> {
+        let Memtable { arena, charge, .. } = &*self.memtable;
+        sorted(arena, self.progress.words, self.progress.keys, charge.memory())
     }
 
     #[inline]

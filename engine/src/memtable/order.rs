@@ -12,7 +12,7 @@ use tarndb_io::{Charge, Memory, prefetch};
 use tarndb_sst::key::{Direction, Key, compare, head, is_whole, shared_len, strip};
 
 use super::arena::{Arena, FIRST_WORD, Node};
-use super::sort::{SORT_BYTES_PER_KEY, sorted};
+use super::sort::sorted;
 
 const PAGE_KEYS: usize = 64;
 /// A tree that is built at once leaves room for the keys to come.
@@ -69,8 +69,8 @@ impl Order {
         }
         if keys > 2 * self.keys + PAGE_KEYS {
             *self.root = Page::default();
-            self.charge.set(keys * SORT_BYTES_PER_KEY);
-            self.build(arena, &sorted(arena, arena.nodes(FIRST_WORD..words), keys));
+
+            self.build(arena, &sorted(arena, words, keys, self.charge.memory()));
         } else {
             arena.nodes(self.words..words).for_each(|node| self.insert(arena, node));
         }

@@ -1,7 +1,7 @@
 //! Walks a view of a memtable in order.
 
 use tarndb_compaction::merge::Source;
-use tarndb_io::{Charge, Memory, Result};
+use tarndb_io::{Result, Scratch};
 use tarndb_sst::Buffer;
 use tarndb_sst::entry::{Entry, Kind};
 use tarndb_sst::key::{Direction, KeyRange, compare};
@@ -10,18 +10,16 @@ use super::Frozen;
 use super::arena::Node;
 use super::frozen::Visible;
 use super::order::Stretch;
-use super::sort::SORT_BYTES_PER_KEY;
 
 /// A cursor's first few nodes are fetched as it seeks, and the rest this far ahead of it.
 const FETCH_AHEAD: usize = 2;
-const FLUSH_FETCH_AHEAD: usize = 12;
 
 pub struct MemtableSource {
     view: Frozen,
     direction: Direction,
     stretch: Stretch,
-    /// Set if `stretch` holds every node, so that the memtable's order is not needed.
-    sorted: Option<Charge>,
+    /// Every node, and how many have been taken into stretches, if the memtable's order is not used.
+    sorted: Option<(Scratch<Node>, usize)>,
     position: usize,
     found: Found,
     joined: Buffer,
@@ -43,26 +41,24 @@ impl MemtableSource {
         if !memtable.order.read().reaches(progress.words) {
             memtable.order.write().catch_up(&memtable.arena, progress.words, progress.keys);
         }
-        Self::over(view, direction, Stretch::new(), None)
+        Self::over(view, direction, None)
     }
 
     /// A source for a flush, which sorts all keys at once unless cursors have done most of that.
-    pub fn for_flush(view: Frozen, memory: &Memory) -> Self {
+    pub fn for_flush(view: Frozen) -> Self {
         if view.is_scanned() {
             return Self::new(view, Direction::Forward);
         }
-        let charge = memory.charge(view.key_count() * SORT_BYTES_PER_KEY);
         let nodes = view.sorted_nodes();
-        charge.set(size_of_val(&*nodes));
-        Self::over(view, Direction::Forward, nodes.into(), Some(charge))
+        Self::over(view, Direction::Forward, Some((nodes, 0)))
     }
 
     #[inline]
-    fn over(view: Frozen, direction: Direction, stretch: Stretch, sorted: Option<Charge>) -> Self {
+    fn over(view: Frozen, direction: Direction, sorted: Option<(Scratch<Node>, usize)>) -> Self {
         Self {
             view,
             direction,
-            stretch,
+            stretch: Stretch::new(),
             sorted,
             position: 0,
             found: Found::Joined(Kind::Delete),
@@ -78,26 +74,31 @@ impl MemtableSource {
     /// Moves to the first node beyond the gap before `key`.
     fn jump(&mut self, key: Option<&[u8]>) {
         let memtable = &self.view.memtable;
-        if self.sorted.is_some() {
-            let is_before =
-                |&node: &Node| key.is_none_or(|key| compare(memtable.arena.key(node), key).is_lt());
-            self.position = self.stretch.partition_point(is_before);
-        } else {
-            memtable.order.read().stretch(
+        self.position = 0;
+        let Some((nodes, taken)) = &mut self.sorted else {
+            return memtable.order.read().stretch(
                 &memtable.arena,
                 key,
                 false,
                 self.direction,
                 &mut self.stretch,
             );
-            self.position = 0;
-        }
+        };
+        *taken = nodes.partition_point(|&node| {
+            key.is_none_or(|key| compare(memtable.arena.key(node), key).is_lt())
+        });
+        self.stretch.clear();
     }
 
     /// Fetches the stretch after the current one.
     fn refill(&mut self) {
         let memtable = &self.view.memtable;
-        if let Some(&last) = self.stretch.last().filter(|_| self.sorted.is_none()) {
+        self.position = 0;
+        if let Some((nodes, taken)) = &mut self.sorted {
+            let rest = &nodes[*taken..];
+            self.stretch = Stretch::from_slice(&rest[..rest.len().min(self.stretch.inline_size())]);
+            *taken += self.stretch.len();
+        } else if let Some(&last) = self.stretch.last() {
             let (key, inclusive) = (memtable.arena.key(last), self.direction == Direction::Forward);
             memtable.order.read().stretch(
                 &memtable.arena,
@@ -106,8 +107,9 @@ impl MemtableSource {
                 self.direction,
                 &mut self.stretch,
             );
-            self.position = 0;
         }
+        // A walk that has come this far is likely to go on.
+        self.stretch.iter().for_each(|&node| memtable.arena.prefetch(node));
     }
 
     /// Stays on the first node from here on that the view can see.
@@ -119,8 +121,8 @@ impl MemtableSource {
             }
             let Some(&node) = self.stretch.get(self.position) else { return false };
             let arena = &self.view.memtable.arena;
-            let ahead = if self.sorted.is_some() { FLUSH_FETCH_AHEAD } else { FETCH_AHEAD };
-            if let Some(&ahead) = self.stretch.get(self.position + ahead) {
+
+            if let Some(&ahead) = self.stretch.get(self.position + FETCH_AHEAD) {
                 arena.prefetch(ahead);
             }
             let Some(visible) = self.view.version(node) else {

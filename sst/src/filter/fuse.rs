@@ -10,15 +10,16 @@ const PART_KEYS: usize = 32 << 10;
 pub(super) struct Fuse(BinaryFuse8);
 
 impl Fuse {
-    pub fn build(hashes: &mut Vec<KeyHash>) -> Vec<Vec<u8>> {
+    pub fn build(hashes: &mut [KeyHash]) -> Vec<Vec<u8>> {
         // Sorting lines the hashes up by part, and construction fails on duplicates.
         hashes.sort_unstable();
-        hashes.dedup();
+
         let parts = hashes.len().div_ceil(PART_KEYS).max(1);
         let start = |part| hashes.partition_point(|&hash| part_of(hash, parts) < part);
         let encode = |part| {
-            let members: Vec<u64> =
+            let mut members: Vec<u64> =
                 hashes[start(part)..start(part + 1)].iter().map(|hash| hash.0).collect();
+            members.dedup();
             let Ok(filter) = BinaryFuse8::try_from(members) else { return Vec::new() };
             let mut bytes = vec![0; BinaryFuse8::DESCRIPTOR_LEN];
             filter.dma_copy_descriptor_to(&mut bytes);

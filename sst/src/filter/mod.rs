@@ -28,7 +28,7 @@ pub enum FilterKind {
 
 impl FilterKind {
     /// The bytes of each part of a filter over `hashes`, in order.
-    pub fn build(self, hashes: &mut Vec<KeyHash>) -> Vec<Vec<u8>> {
+    pub fn build(self, hashes: &mut [KeyHash]) -> Vec<Vec<u8>> {
         match self {
             Self::Bloom => Bloom::build(hashes),
             Self::Fuse => Fuse::build(hashes),
@@ -91,7 +91,7 @@ mod tests {
         let hash = |number: u32| KeyHash::of(&number.to_le_bytes());
         for kind in [FilterKind::Bloom, FilterKind::Fuse] {
             for count in [0, 1, 2, 100, 70_000] {
-                let mut hashes = (0..count).chain(0..count / 2).map(hash).collect();
+                let mut hashes: Vec<_> = (0..count).chain(0..count / 2).map(hash).collect();
                 let parts: Vec<_> = kind
                     .build(&mut hashes)
                     .iter()

@@ -16,8 +16,19 @@ pub type Key = smallvec::SmallVec<[u8; 40]>;
 /// The one hash of a key, which serves the memtable, the cache and every filter. Filters store
 /// it, so it is part of the file format.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
 )]
+#[repr(transparent)]
 pub struct KeyHash(pub u64);
 
 impl KeyHash {

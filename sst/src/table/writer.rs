@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::ops::Range;
 
-use tarndb_io::{Charge, Error, ErrorKind, Result};
+use tarndb_io::{Charge, Error, ErrorKind, Result, Scratch};
 
 use super::index::{Outline, SECTION_BLOCKS, SectionIndex};
 use super::{Census, TableInfo};
@@ -58,7 +58,7 @@ pub struct TableWriter {
     indexes: Vec<Vec<u8>>,
     index_bytes: usize,
     section_bytes: Vec<u32>,
-    hashes: Vec<KeyHash>,
+    hashes: Scratch<KeyHash>,
     last_prefix: Option<KeyHash>,
     sketch: Sketch,
     census: Census,
@@ -82,7 +82,7 @@ impl TableWriter {
             indexes: Vec::new(),
             index_bytes: 0,
             section_bytes: Vec::new(),
-            hashes: Vec::new(),
+            hashes: Scratch::zeroed(file.folder().cache().memory(), 0),
             last_prefix: None,
             sketch: Sketch::default(),
             census: Census::default(),
@@ -175,7 +175,7 @@ impl TableWriter {
         self.index_bytes += self.indexes.push_mut(to_bytes(&index)?).capacity();
         self.section_keys.extend(self.block_keys.drain(..).take(1));
         self.block_key_bytes = 0;
-        self.charge.set(size_of_val(&*self.hashes) + self.index_bytes);
+        self.charge.set(self.index_bytes);
         file.folder().cache().trim();
         Ok(())
     }
