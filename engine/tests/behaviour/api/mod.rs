@@ -1,0 +1,9 @@
+//! The calls that every user makes.
+
+mod closing;
+mod concurrency;
+mod cursors;
+mod families;
+mod opening;
+mod snapshots;
+mod writes;

@@ -1,0 +1,9 @@
+//! What the engine takes of memory, files and disk.
+
+mod budget;
+mod cache;
+mod files;
+mod in_memory;
+mod large_values;
+#[cfg(target_os = "linux")]
+mod process_memory;
