@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 use tarndb_io::Result;
-use tarndb_sst::Buffer;
 use tarndb_sst::entry::{Entry, Kind};
 use tarndb_sst::key::{Direction, KeyRange};
+use tarndb_sst::{Buffer, Malformed};
 
 use super::heads::Heads;
 use super::{Source, stack};
@@ -15,6 +15,8 @@ pub struct MergeCursor<S> {
     /// Newest first.
     sources: Vec<S>,
     with_deleted_ranges: SmallVec<[usize; 2]>,
+    /// For each source, the last range of it that was passed since the last seek.
+    passed: Vec<Option<KeyRange>>,
     heads: Heads,
     range: KeyRange,
     direction: Direction,
@@ -35,6 +37,7 @@ impl<S: Source> MergeCursor<S> {
             with_deleted_ranges: (0..sources.len())
                 .filter(|&at| sources[at].has_deleted_ranges())
                 .collect(),
+            passed: Vec::new(),
             heads: Heads::new(sources.len(), direction),
             sources,
             is_unbounded: direction.exit(&range) == direction.exit(&KeyRange::default()),
@@ -69,6 +72,7 @@ impl<S: Source> MergeCursor<S> {
     pub fn seek(&mut self, key: Option<&[u8]>) -> Result<()> {
         let gap = self.range.clamp(key);
         self.current = None;
+        self.passed.clear();
         self.heads.reset();
         for (position, source) in self.sources.iter_mut().enumerate() {
             let found = source.seek(gap)?;
@@ -104,7 +108,16 @@ impl<S: Source> MergeCursor<S> {
             if !self.with_deleted_ranges.is_empty()
                 && let Some((hider, hidden)) = self.hider(key, 0..leader)?
             {
+                // Seeks among keys that are out of order could go round in circles.
+                let passed = self.passed.get(hider).and_then(Option::as_ref);
+                if !hidden.contains(key)
+                    || passed.is_some_and(|passed| self.direction.is_before_exit(key, passed))
+                {
+                    return Err(Malformed("a table's keys are out of order").into());
+                }
                 self.pass(hider, &hidden)?;
+                self.passed.resize(self.sources.len(), None);
+                self.passed[hider] = Some(hidden);
                 continue;
             }
             self.stacked = None;

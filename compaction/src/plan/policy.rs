@@ -28,6 +28,8 @@ const LEVEL_GROWTH: f64 = 16.0;
 /// The share of garbage that is let be: while writes go on, and once they pause.
 const BUSY_GARBAGE: f64 = 0.6;
 const IDLE_GARBAGE: f64 = 0.25;
+/// Garbage is counted in entries, and which of them are large is known only once they are merged.
+const IDLE_GARBAGE_AMONG_LARGE: f64 = 0.01;
 const MAX_EXPIRED: f64 = 0.6;
 /// What a merge costs besides its bytes: syncing its files and the manifest.
 const MERGE_OVERHEAD_BYTES: f64 = 64.0 * 1024.0;
@@ -45,7 +47,7 @@ pub struct Choice {
 pub fn choose(survey: &Survey) -> Option<Choice> {
     let newest = |count| Choice { runs: 0..count, thorough: false };
     let expired = survey.runs.iter().rposition(|run| run.expired >= MAX_EXPIRED);
-    if let Some(position) = expired {
+    if let Some(position) = expired.filter(|_| !survey.forced) {
         return Some(Choice { runs: position..position + 1, thorough: true });
     }
     if needs_cleaning(survey) {
@@ -64,8 +66,15 @@ pub fn choose(survey: &Survey) -> Option<Choice> {
 }
 
 fn needs_cleaning(survey: &Survey) -> bool {
-    let most_garbage = if survey.idle || survey.mostly_large { IDLE_GARBAGE } else { BUSY_GARBAGE };
-    survey.garbage >= most_garbage || !survey.vacate.is_empty() || survey.idle && survey.overdue
+    let most_garbage = match survey {
+        Survey { idle: true, half_large: true, .. } => IDLE_GARBAGE_AMONG_LARGE,
+        Survey { idle: true, .. } | Survey { mostly_large: true, .. } => IDLE_GARBAGE,
+        _ => BUSY_GARBAGE,
+    };
+    survey.forced
+        || survey.garbage >= most_garbage
+        || !survey.vacate.is_empty()
+        || survey.idle && survey.overdue
 }
 
 fn pays_for_readers(runs: &[RunSurvey]) -> bool {

@@ -63,7 +63,8 @@ impl Plan {
         let bottom = choice.runs.end == tree.runs().len();
         let has_garbage = |table: &TableRef| {
             let census = table.census();
-            bottom && census.deletes + census.deleted_ranges > 0
+            survey.forced
+                || bottom && census.deletes + census.deleted_ranges > 0
                 || table.is_clipped()
                 || expired_share(table, situation.expiry) > 0.0
                 || census.large_values.keys().any(|file| survey.vacate.contains(file))

@@ -27,6 +27,8 @@ const MAX_SMALL_VALUE_FILES: usize = 16;
 pub struct Situation<'a> {
     /// Whether writes have paused, so that tidying up holds nobody back and lasts.
     pub idle: bool,
+    /// Whether the user has asked for everything to be rewritten.
+    pub forced: bool,
     /// What has expired.
     pub expiry: Expiry,
     /// Stamps before this should have left the disk by now.
@@ -50,10 +52,14 @@ pub struct Survey {
     pub garbage: f64,
     /// Whether most bytes are large values, which a merge frees without rewriting the others.
     pub mostly_large: bool,
+    /// Whether half of the bytes are, so that few dead entries may hide much of the space.
+    pub half_large: bool,
     /// Whether some expired data is overdue.
     pub overdue: bool,
     /// Files of large values that are worth emptying.
     pub vacate: BTreeSet<FileId>,
+    /// See [`Situation::forced`].
+    pub forced: bool,
     /// See [`Situation::idle`].
     pub idle: bool,
 }
@@ -88,8 +94,11 @@ impl Survey {
         if free == runs.len() {
             let stored = |table: &TableRef| table.scaled(table.table.info().bytes);
             let large: u64 = tree.values().files().map(|file| file.size()).sum();
+            survey.forced = situation.forced && free > 0;
             survey.garbage = garbage(tree)?;
-            survey.mostly_large = large as f64 > 4.0 * tree.tables().map(stored).sum::<f64>();
+            let tables: f64 = tree.tables().map(stored).sum();
+            survey.mostly_large = large as f64 > 4.0 * tables;
+            survey.half_large = large as f64 > tables;
             survey.overdue = tree.tables().any(|table| {
                 stamps(table, situation.expiry)
                     .is_some_and(|(oldest, _)| oldest < situation.overdue)

@@ -125,7 +125,8 @@ impl Output {
         Ok(())
     }
 
-    fn end_file(&mut self) -> Result<()> {
+    /// Keeps the next run out of the file of those before it.
+    pub fn end_file(&mut self) -> Result<()> {
         let Some(file) = self.file.take() else { return Ok(()) };
         let file = file.finish(&to_bytes(&self.footer)?)?;
         for ((_, info), run) in self.footer.drain(..).zip(self.owners.drain(..)) {

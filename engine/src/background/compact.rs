@@ -20,6 +20,7 @@ impl Core {
         &self,
         family: &FamilyState,
         idle: bool,
+        forced: bool,
         busy: &[RunId],
         births: &mut BTreeMap<RunId, u64>,
     ) -> Result<Option<Plan>> {
@@ -28,6 +29,7 @@ impl Core {
         *births = ids.map(|id| (id, births.get(&id).copied().unwrap_or(read_cost))).collect();
         let situation = Situation {
             idle,
+            forced,
             expiry: view.expiry(self),
             overdue: view.config.settings.aging.map_or(0, |aging| aging.overdue(self.now())),
             size: TableSize::new(self.budget.limit_bytes(), &view.tree),

@@ -29,6 +29,21 @@ pub(crate) struct Generation {
     pub log: Option<Arc<LogFile>>,
 }
 
+/// One family's part of a generation.
+struct Portion {
+    position: usize,
+    ttl_ms: Option<u64>,
+    bytes: usize,
+}
+
+impl Portion {
+    /// A file stays until its last table goes, so a table must not keep a far larger one on the
+    /// disk, nor one that expires sooner.
+    fn shares_with(&self, smaller: &Self) -> bool {
+        self.ttl_ms == smaller.ttl_ms && self.bytes <= (8 * smaller.bytes).max(64 << 10)
+    }
+}
+
 impl Generation {
     /// One generation of all `parts`, oldest first.
     pub(super) fn joined<'a>(number: u64, parts: impl Iterator<Item = &'a Self>) -> Self {
@@ -51,21 +66,30 @@ impl Generation {
         Self { number: self.number, bytes: self.bytes, ..Self::default() }
     }
 
-    /// The families from the largest down, so that only small tables share a file.
-    fn by_size(&self) -> Vec<&(Arc<FamilyState>, Vec<Frozen>)> {
-        let mut families: Vec<_> = self.memtables.iter().collect();
-        families.sort_by_key(|(_, memtables)| {
-            std::cmp::Reverse(
-                memtables.iter().map(|frozen| frozen.memtable().bytes()).sum::<usize>(),
-            )
-        });
-        families
+    /// The families in the order of writing, which puts those together that may share a file.
+    fn portions(&self) -> Vec<Portion> {
+        let portion =
+            |(position, (family, memtables)): (_, &(Arc<FamilyState>, Vec<Frozen>))| Portion {
+                position,
+                ttl_ms: family.view.load().config.settings.aging.and_then(|aging| aging.ttl_ms),
+                bytes: memtables.iter().map(|frozen| frozen.memtable().bytes()).sum(),
+            };
+        let mut portions: Vec<_> = self.memtables.iter().enumerate().map(portion).collect();
+        portions.sort_by_key(|portion| (portion.ttl_ms, std::cmp::Reverse(portion.bytes)));
+        portions
     }
 
     /// Writes a run for each family. `is_oldest` says that no other generation waits before it.
     pub(super) fn write(&self, core: &Core, is_oldest: bool) -> Result<Vec<Tables>> {
         let mut output = Output::new(&core.folder);
-        for (family, memtables) in self.by_size() {
+        let portions = self.portions();
+        let mut first_in_file = None;
+        for portion in &portions {
+            if first_in_file.take_if(|first: &mut &Portion| !first.shares_with(portion)).is_some() {
+                output.end_file()?;
+            }
+            first_in_file.get_or_insert(portion);
+            let (family, memtables) = &self.memtables[portion.position];
             let view = family.view_of_tables();
             let live = memtables.iter().rev().filter(|_| view.check_live().is_ok());
             let sources = live.map(|memtable| MemtableSource::for_flush(memtable.clone()));
@@ -85,9 +109,11 @@ impl Generation {
                 output.write_run(input, deleted_ranges(memtables), &recipe, &target)
             })?;
         }
-        let runs = output.finish()?;
-        self.by_size()
-            .into_iter()
+        let mut runs: Vec<_> = portions.iter().zip(output.finish()?).collect();
+        runs.sort_by_key(|(portion, _)| portion.position);
+        let runs: Vec<_> = runs.into_iter().map(|(_, tables)| tables).collect();
+        self.memtables
+            .iter()
             .zip(&runs)
             .try_for_each(|((family, _), tables)| warm(family, tables, false))?;
         Ok(runs)
@@ -97,7 +123,7 @@ impl Generation {
     pub(super) fn install(&self, core: &Core, runs: &[Tables]) -> Result<()> {
         let mut catalog = core.catalog.lock();
         let mut trees = BTreeMap::new();
-        for ((family, memtables), tables) in self.by_size().into_iter().zip(runs) {
+        for ((family, memtables), tables) in self.memtables.iter().zip(runs) {
             if catalog.has_family(family.id) {
                 let tree = family.view.load().tree.with_flush(
                     catalog.new_run_id(),

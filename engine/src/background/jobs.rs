@@ -146,7 +146,8 @@ impl Core {
         let (family, idle, mut births) =
             (upkeep.family.clone(), is_awaited || upkeep.is_quiet(), upkeep.births.clone());
         let busy: Vec<_> = upkeep.merges.iter().flat_map(|merge| merge.plan.runs.clone()).collect();
-        let planned = run(schedule, || self.plan(&family, idle, &busy, &mut births));
+        let forced = upkeep.merges.is_empty() && std::mem::take(&mut upkeep.is_forced);
+        let planned = run(schedule, || self.plan(&family, idle, forced, &busy, &mut births));
         let Some(upkeep) = schedule.families.get_mut(&family.id) else { return Some(()) };
         (upkeep.is_planning, upkeep.births) = (false, births);
         match planned {
@@ -207,13 +208,14 @@ impl Core {
     }
 
     pub(super) fn tick(&self) {
-        self.seal_if_overdue();
         let written = self.writer.lock().take_written();
-        self.schedule.lock().tick(&written);
+        let paused = self.schedule.lock().tick(&written);
+        self.seal_to_free_space(|id| paused.contains(&id));
     }
 
-    pub(super) fn seal_if_overdue(&self) {
-        if self.writer.lock().holds_overdue(self) {
+    /// Seals if a flush would free disk space that no write is coming to free.
+    pub(super) fn seal_to_free_space(&self, has_paused: impl Fn(FamilyId) -> bool) {
+        if self.writer.lock().holds_back_space(self, has_paused) {
             self.seal();
         }
     }

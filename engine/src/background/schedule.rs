@@ -43,6 +43,8 @@ pub(super) struct Upkeep {
     /// Whether anything has happened since the policy was last asked.
     pub is_stale: bool,
     pub is_planning: bool,
+    /// Whether the next merge is to rewrite everything.
+    pub is_forced: bool,
     /// Merges of different runs, the newest runs last.
     pub merges: Vec<Merge>,
     /// The family's read cost when each run was first seen.
@@ -101,6 +103,7 @@ impl Schedule {
             family: family.clone(),
             is_stale: true,
             is_planning: false,
+            is_forced: false,
             merges,
             births,
             quiet_ticks: 0,
@@ -117,8 +120,9 @@ impl Schedule {
         self.flushes.front().is_none_or(|flush| flush.generation.number > generation)
     }
 
-    /// Lets a second pass. `written` are the families that were written in it.
-    pub(super) fn tick(&mut self, written: &[FamilyId]) {
+    /// Lets a second pass. `written` are the families that were written in it. Returns
+    /// those that have just become idle.
+    pub(super) fn tick(&mut self, written: &[FamilyId]) -> Vec<FamilyId> {
         self.flush_trouble.pause_ticks = self.flush_trouble.pause_ticks.saturating_sub(1);
         for (id, upkeep) in &mut self.families {
             upkeep.quiet_ticks = if written.binary_search(id).is_ok() {
@@ -130,5 +134,10 @@ impl Schedule {
             upkeep.is_stale |= upkeep.quiet_ticks == QUIET_TICKS
                 || upkeep.family.view.load().config.settings.aging.is_some();
         }
+        self.families
+            .iter()
+            .filter(|(_, upkeep)| upkeep.quiet_ticks == QUIET_TICKS)
+            .map(|(id, _)| *id)
+            .collect()
     }
 }

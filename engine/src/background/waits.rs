@@ -9,6 +9,7 @@ use tarndb_io::Result;
 use super::Generation;
 use super::schedule::{Flush, Schedule};
 use crate::db::Core;
+use crate::family::FamilyId;
 
 impl Core {
     pub fn schedule_flush(&self, generation: Generation) {
@@ -110,12 +111,21 @@ impl Core {
         })
     }
 
+    /// Rewrites all that a family holds as one run.
+    pub fn compact_fully(&self, id: FamilyId) -> Result<()> {
+        self.flush()?;
+        self.schedule.lock().families.entry(id).and_modify(|upkeep| upkeep.is_forced = true);
+        self.wait_for_compaction(|| {
+            self.schedule.lock().families.get(&id).is_none_or(|upkeep| upkeep.is_done())
+        })
+    }
+
     pub fn wait_idle(&self) -> Result<()> {
         self.check_open()?;
         if self.read_only {
             return Ok(());
         }
-        self.seal_if_overdue();
+        self.seal_to_free_space(|_| true);
         self.schedule.lock().idle_waiters += 1;
         let idle = self.wait_until_idle();
         self.schedule.lock().idle_waiters -= 1;

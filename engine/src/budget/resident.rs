@@ -23,18 +23,34 @@ impl Core {
         }
     }
 
+    fn tidy(&self) -> Result<()> {
+        self.flush()?;
+        self.wait_idle()?;
+        for family in self.families()? {
+            if self.is_full() && family.view.load().tree.runs().len() > 1 {
+                self.compact_fully(family.id)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_full(&self) -> bool {
+        let usage = self.budget.usage();
+        usage.resident_tables as f64 > FULL_SHARE * usage.limit as f64
+    }
+
     /// Compresses what has been written and drops what has been deleted, in all such databases.
     pub fn find_room(&self) -> Result<()> {
         for member in self.budget.pool().members().iter().filter(|member| member.in_memory) {
-            match member.flush().and_then(|()| member.wait_idle()) {
+            match member.tidy() {
                 Err(error) if error.kind() == ErrorKind::Closed => {}
                 tidied => tidied?,
             }
         }
-        let usage = self.budget.usage();
-        if usage.resident_tables as f64 <= FULL_SHARE * usage.limit as f64 {
+        if !self.is_full() {
             return Ok(());
         }
+        let usage = self.budget.usage();
         let (used, limit) = (usage.resident_tables, usage.limit);
         let message = format!(
             "the database is in memory, and its budget is full: tables take {used} of its {limit} bytes"

@@ -15,7 +15,7 @@ use tarndb_sst::file::Folder;
 use super::stats::Work;
 use crate::background::Schedule;
 use crate::budget::Buffers;
-use crate::manifest::Catalog;
+use crate::manifest::{Catalog, Edit};
 use crate::write::{Queue, Writer};
 use crate::{Budget, Durability};
 
@@ -107,6 +107,14 @@ impl Core {
             && let Err(error) = self.sync_logs()
         {
             tracing::warn!(%error, "the log could not be synced either");
+        }
+        // What reads have found expired must stay so, also if the clock is behind at the next opening.
+        let ages = families.iter().any(|family| family.view.load().config.settings.aging.is_some());
+        if ages
+            && !(self.read_only || self.in_memory)
+            && let Err(error) = self.catalog.lock().commit(self, Edit::default())
+        {
+            tracing::warn!(%error, "the time could not be stored");
         }
         self.stop_background();
         self.writer.lock().clear();

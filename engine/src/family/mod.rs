@@ -152,6 +152,13 @@ impl Family {
         self.write(&range.start, Action::DeleteRange(range.end()))
     }
 
+    /// Flushes, and rewrites the whole family: all that is deleted or expired goes, and the
+    /// compaction filter sees every key. Compaction runs by itself, so this is rarely needed.
+    pub fn compact(&self) -> Result<()> {
+        self.state().view.load().check_live()?;
+        self.core().compact_fully(self.state().id)
+    }
+
     fn write(&self, key: &[u8], action: Action<'_>) -> Result<()> {
         self.core().write_one(Op { family: self.state().id, key, action })
     }

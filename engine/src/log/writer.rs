@@ -13,6 +13,7 @@ use crate::Durability;
 /// A log that is synced at every write is filled with zeros this far ahead, in growing steps. A
 /// sync of blocks that the file already has need not wait for the file system's journal.
 const ZEROS_AHEAD_BYTES: std::ops::Range<u64> = 8 << 10..256 << 10;
+const MAX_UNMARKED_BYTES: u64 = 4 << 10;
 const MAX_KEPT_RECORD_BYTES: usize = 1 << 20;
 
 /// A log as those who sync it see it.
@@ -42,6 +43,20 @@ impl LogFile {
         let mark = encode_number(self.stored.id(), MARK_OFFSET, len);
         if let Err(error) = self.file.write_at(MARK_OFFSET, &mark) {
             tracing::warn!(%error, "the log's mark stays behind");
+        }
+        Ok(())
+    }
+
+    /// Like [`sync`](Self::sync), where no other may follow soon. Until the mark is durable, damage
+    /// to what this covers would pass for a torn tail, so if that is much the mark is synced too.
+    pub fn sync_with_mark(&self, len: u64, syncs: &Counter) -> Result<()> {
+        let before = self.synced_len.lock().clone()?;
+        self.sync(len, syncs)?;
+        if len.saturating_sub(before) > MAX_UNMARKED_BYTES {
+            let mut synced_len = self.synced_len.lock();
+            synced_len.clone()?;
+            syncs.add(1);
+            self.file.sync().inspect_err(|error| *synced_len = Err(error.clone()))?;
         }
         Ok(())
     }

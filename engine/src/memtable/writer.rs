@@ -117,6 +117,10 @@ impl MemtableWriter {
         self.progress.words * 8 + self.tombstone_bytes
     }
 
+    pub fn has_deleted_ranges(&self) -> bool {
+        self.tombstone_bytes > 0
+    }
+
     pub fn key_count(&self) -> usize {
         self.progress.keys
     }
@@ -140,7 +144,10 @@ impl MemtableWriter {
 
     /// Ends all changes.
     pub fn seal(self) -> Frozen {
-        let sealed = Sealed { progress: self.progress, lengths: self.lengths.unwrap_or_default() };
+        // The family may yet become one of lists, which these values then begin.
+        let unmeasured = Lengths::at_most(self.used_bytes() as u64);
+        let sealed =
+            Sealed { progress: self.progress, lengths: self.lengths.unwrap_or(unmeasured) };
         self.memtable.sealed.get_or_init(|| sealed);
         Frozen::new(&self.memtable, self.progress)
     }

@@ -16,6 +16,8 @@ const STEPS_PER_REPORT: u64 = 4096;
 const LONG_CRAWL: u64 = 16;
 /// This many are worth adding to a range that is remembered already.
 const SHORT_CRAWL: u64 = 2;
+/// More than there can be dead ranges.
+const MAX_LEAPS: u32 = 1 << 12;
 
 /// The gap just before a key, or after all keys.
 type Gap = Option<Key>;
@@ -118,11 +120,15 @@ impl Walk {
     /// Goes on from a dead key. There was no live one between `origin` and it.
     #[inline(never)]
     fn crawl(&mut self, ground: Ground<'_>, origin: Gap, leapt: bool) -> Result<bool> {
-        let mut skipped: u64 = 0;
+        let (mut skipped, mut leaps) = (0_u64, 0);
         let found = loop {
             skipped += 1;
-            if skipped.is_multiple_of(LONG_CRAWL) && ground.frozen.has_dead_ranges {
-                self.leap(ground, self.gap().as_deref())?;
+            // The bound keeps leaps among keys that are out of order from going round in circles.
+            if skipped.is_multiple_of(LONG_CRAWL)
+                && ground.frozen.has_dead_ranges
+                && leaps < MAX_LEAPS
+            {
+                leaps += u32::from(self.leap(ground, self.gap().as_deref())?);
             }
             if !self.merge.advance()? {
                 break false;

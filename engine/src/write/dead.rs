@@ -12,7 +12,7 @@ const MAX_KEY_BYTES: usize = 1 << 10;
 /// A range that helps no cursor for this many generations is forgotten: it slows every put a little.
 const MAX_UNUSED_GENERATIONS: u8 = 4;
 
-/// How many puts and merges a family had taken at some moment.
+/// How many changes, to its keys or its options, a family had taken at some moment.
 pub(crate) type Puts = u64;
 
 struct Found {
@@ -53,6 +53,13 @@ impl DeadRanges {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.dead.0.is_empty()
+    }
+
+    /// Takes note of a delete or a new TTL: what is dead in views from now on may be live in
+    /// earlier ones, and under a longer TTL the other way round.
+    #[inline]
+    pub fn next_moment(&mut self) {
+        self.puts += 1;
     }
 
     /// Takes note that `key` may have a value from now on.

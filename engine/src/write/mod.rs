@@ -108,7 +108,8 @@ impl Core {
     /// Syncs the logs whose writes are not yet in tables, oldest first.
     pub fn sync_logs(&self) -> Result<()> {
         let logs = self.writer.lock().unflushed_logs();
-        let synced = logs.iter().try_for_each(|(log, len)| log.sync(*len, &self.work.log_syncs));
+        let synced =
+            logs.iter().try_for_each(|(log, len)| log.sync_with_mark(*len, &self.work.log_syncs));
         synced.inspect_err(|_| self.exclude_writes().abandon_log(self))
     }
 }

@@ -153,6 +153,8 @@ impl Slot {
         memtable.memtable().prefetch(hash);
         if let Action::Put(..) | Action::Merge(..) = op.action {
             self.dead.revive(op.key);
+        } else {
+            self.dead.next_moment();
         }
         let settings = &self.config.settings;
         let mut stamp = |given: Option<Timestamp>| {

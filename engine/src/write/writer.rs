@@ -87,6 +87,7 @@ impl Writer {
                 config.settings.aging.filter(|_| slot.memtable.is_some()).map(|aging| aging.since);
             slot.oldest_stamp = slot.oldest_stamp.or(since);
             slot.config = config;
+            slot.dead.next_moment();
         }
     }
 
@@ -116,12 +117,16 @@ impl Writer {
             .collect()
     }
 
-    /// Whether a memtable, and so perhaps the log, holds data that expired too long ago.
-    pub fn holds_overdue(&self, core: &Core) -> bool {
+    /// Whether a memtable holds data that expired too long ago, or range deletes of a family that
+    /// has tables and `has_paused`.
+    pub fn holds_back_space(&self, core: &Core, has_paused: impl Fn(FamilyId) -> bool) -> bool {
         self.slots.iter().any(|slot| {
-            slot.oldest_stamp
-                .zip(slot.config.settings.aging)
-                .is_some_and(|(oldest, aging)| oldest < aging.overdue(core.now()))
+            let aging = slot.oldest_stamp.zip(slot.config.settings.aging);
+            let hides_tables =
+                slot.memtable.as_ref().is_some_and(MemtableWriter::has_deleted_ranges)
+                    && !slot.family.view.load().tree.runs().is_empty();
+            aging.is_some_and(|(oldest, aging)| oldest < aging.overdue(core.now()))
+                || hides_tables && has_paused(slot.family.id)
         })
     }
 }

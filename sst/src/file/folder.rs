@@ -92,6 +92,10 @@ impl Folder {
         Ok(FileId(self.env.random()?.to_be_bytes()))
     }
 
+    pub(super) fn max_open_files(&self) -> usize {
+        self.max_open_files.max(1)
+    }
+
     /// Notes that `file` is open, and closes the one opened longest ago if that makes too many.
     pub(super) fn opened(&self, file: &Arc<StoredFile>) {
         let mut open_files = self.open_files.lock();

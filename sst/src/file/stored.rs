@@ -189,6 +189,15 @@ impl Drop for StoredFile {
 /// Reads the stored bytes of many extents of one folder's files, at once where the system can.
 pub fn read_all(pieces: &[(&Arc<StoredFile>, Extent)]) -> Result<Vec<Buffer>> {
     let Some((first, _)) = pieces.first() else { return Ok(Vec::new()) };
+    // A read keeps its file open, so no more go together than files may be.
+    let most = first.folder.max_open_files();
+    if pieces.len() > most {
+        let mut buffers = Vec::with_capacity(pieces.len());
+        for some in pieces.chunks(most) {
+            buffers.extend(read_all(some)?);
+        }
+        return Ok(buffers);
+    }
     let handles = pieces.iter().map(|(file, _)| file.handle()).collect::<Result<Vec<_>>>()?;
     let mut buffers: Vec<Buffer> = pieces.iter().map(|_| Buffer::default()).collect();
     let mut requests = Vec::with_capacity(pieces.len());

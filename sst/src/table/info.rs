@@ -99,6 +99,11 @@ pub struct Lengths {
 impl Lengths {
     const LISTED: usize = 8;
 
+    /// The bounds of values of which nothing is known but that none is longer than `len`.
+    pub fn at_most(len: u64) -> Self {
+        Self { longest: Vec::new(), others: len }
+    }
+
     /// Notes that the value of the key with `hash` is `len` bytes long.
     #[inline]
     pub fn note(&mut self, hash: KeyHash, len: u64) {
