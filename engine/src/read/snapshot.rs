@@ -12,7 +12,7 @@ use super::Reader;
 use crate::db::Core;
 use crate::family::{FamilyId, FamilyState, KeyBounds, View, key_range};
 use crate::memtable::Frozen;
-use crate::write::Puts;
+use crate::write::Moment;
 use crate::{Cursor, Db, Family, Value};
 
 /// A family as it was at one moment.
@@ -22,7 +22,7 @@ pub(crate) struct FrozenView {
     /// How far the first memtable had come, if it was not sealed.
     pub active: Option<Frozen>,
     /// The moment, as the family's dead ranges count it, and whether it had any.
-    pub puts: Puts,
+    pub moment: Moment,
     pub has_dead_ranges: bool,
 }
 
@@ -125,7 +125,7 @@ impl FamilyAt {
         let empty = || FrozenView {
             view: Arc::new(self.family.state().view.load().emptied()),
             active: None,
-            puts: 0,
+            moment: 0,
             has_dead_ranges: false,
         };
         Cursor::new(

@@ -110,7 +110,7 @@ impl Walk {
             .family
             .core()
             .with_dead_ranges(ground.family.state().id, |dead| {
-                dead.ahead(key, direction, ground.frozen.puts)
+                dead.ahead(key, direction, ground.frozen.moment)
                     .map(|range| direction.exit(range).map(Key::from_slice))
             })
             .flatten();
@@ -150,7 +150,7 @@ impl Walk {
                 if direction == Direction::Forward { (origin, stop) } else { (stop, origin) }
             {
                 core.with_dead_ranges(ground.family.state().id, |dead| {
-                    dead.learn(KeyRange { start, end }, ground.frozen.puts)
+                    dead.learn(KeyRange { start, end }, ground.frozen.moment)
                 });
             }
         }

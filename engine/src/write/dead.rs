@@ -13,12 +13,12 @@ const MAX_KEY_BYTES: usize = 1 << 10;
 const MAX_UNUSED_GENERATIONS: u8 = 4;
 
 /// How many changes, to its keys or its options, a family had taken at some moment.
-pub(crate) type Puts = u64;
+pub(crate) type Moment = u64;
 
 struct Found {
     range: KeyRange,
     /// The moment from which no put has fallen in it.
-    since: Puts,
+    since: Moment,
     unused_generations: u8,
 }
 
@@ -27,7 +27,7 @@ struct Found {
 struct Ranges(Vec<Found>);
 
 pub(crate) struct DeadRanges {
-    puts: Puts,
+    moment: Moment,
     dead: Ranges,
     /// Ranges that were found dead while puts went on. They are dead for sure once a cursor that
     /// began after they were noted finds them so too.
@@ -38,7 +38,7 @@ pub(crate) struct DeadRanges {
 impl DeadRanges {
     pub fn new(memory: &Memory) -> Self {
         Self {
-            puts: 0,
+            moment: 0,
             dead: Ranges::default(),
             suspected: Ranges::default(),
             charge: memory.charge(0),
@@ -46,8 +46,8 @@ impl DeadRanges {
     }
 
     #[inline]
-    pub fn puts(&self) -> Puts {
-        self.puts
+    pub fn moment(&self) -> Moment {
+        self.moment
     }
 
     #[inline]
@@ -59,13 +59,13 @@ impl DeadRanges {
     /// earlier ones, and under a longer TTL the other way round.
     #[inline]
     pub fn next_moment(&mut self) {
-        self.puts += 1;
+        self.moment += 1;
     }
 
     /// Takes note that `key` may have a value from now on.
     #[inline]
     pub fn revive(&mut self, key: &[u8]) {
-        self.puts += 1;
+        self.moment += 1;
         for ranges in [&mut self.dead, &mut self.suspected] {
             if !ranges.0.is_empty() {
                 ranges.split_at(key);
@@ -73,12 +73,12 @@ impl DeadRanges {
         }
     }
 
-    /// The dead range that a walk from the gap before `key` enters, in a view as of `puts`.
+    /// The dead range that a walk from the gap before `key` enters, in a view as of `moment`.
     pub fn ahead(
         &mut self,
         key: Option<&[u8]>,
         direction: Direction,
-        puts: Puts,
+        moment: Moment,
     ) -> Option<&KeyRange> {
         let ranges = &mut self.dead.0;
         let found = match direction {
@@ -97,27 +97,27 @@ impl DeadRanges {
                 })
             }
         };
-        let found = found.filter(|found| found.since <= puts)?;
+        let found = found.filter(|found| found.since <= moment)?;
         found.unused_generations = 0;
         Some(&found.range)
     }
 
-    /// Learns that `range` holds no live key in a view as of `puts`.
-    pub fn learn(&mut self, range: KeyRange, puts: Puts) {
+    /// Learns that `range` holds no live key in a view as of `moment`.
+    pub fn learn(&mut self, range: KeyRange, moment: Moment) {
         if range.is_empty()
             || range.start.len().max(range.end().map_or(0, <[u8]>::len)) > MAX_KEY_BYTES
         {
             return;
         }
-        if puts == self.puts {
-            self.dead.add(range, puts);
+        if moment == self.moment {
+            self.dead.add(range, moment);
         } else {
             let touching = self.suspected.touching(&range);
-            let watched = self.suspected.0.extract_if(touching, |found| found.since <= puts);
+            let watched = self.suspected.0.extract_if(touching, |found| found.since <= moment);
             watched
                 .filter_map(|found| found.range.intersection(&range))
-                .for_each(|range| self.dead.add(range, puts));
-            self.suspected.add(range, self.puts);
+                .for_each(|range| self.dead.add(range, moment));
+            self.suspected.add(range, self.moment);
         }
         self.charge
             .set((self.dead.0.capacity() + self.suspected.0.capacity()) * size_of::<Found>());
@@ -144,7 +144,7 @@ impl Ranges {
         before..before + self.0[before..].iter().take_while(touches).count()
     }
 
-    fn add(&mut self, range: KeyRange, since: Puts) {
+    fn add(&mut self, range: KeyRange, since: Moment) {
         if self.0.len() >= MAX_RANGES {
             let mut is_kept = false;
             self.0.retain(|_| {

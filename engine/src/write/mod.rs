@@ -22,7 +22,7 @@ use crate::Durability;
 use crate::db::Core;
 use crate::family::FamilyId;
 pub use batch::Batch;
-pub(crate) use dead::{DeadRanges, Puts};
+pub(crate) use dead::{DeadRanges, Moment};
 pub(crate) use group::Queue;
 pub(crate) use op::{Action, Encoded, Op, Ops};
 pub(crate) use writer::Writer;

@@ -99,7 +99,7 @@ impl Slot {
         FrozenView {
             view: self.family.view.load_full(),
             active: self.memtable.as_mut().map(MemtableWriter::freeze),
-            puts: self.dead.puts(),
+            moment: self.dead.moment(),
             has_dead_ranges: !self.dead.is_empty(),
         }
     }

@@ -15,7 +15,8 @@ use super::{Extent, FileId, FileKind, Folder, StoredFile, header};
 use crate::Buffer;
 
 const WRITE_BYTES: usize = 256 << 10;
-const WRITE_BACK_BYTES: u64 = 4 << 20;
+/// The device writes this much while the next is compressed, so the final sync has little left.
+const WRITE_BACK_BYTES: u64 = 512 << 10;
 
 /// A file being written. Dropping it unfinished removes it.
 pub struct FileWriter {
