@@ -41,8 +41,7 @@ pub struct TableSize {
 impl TableSize {
     /// Tables grow with the budget, and with the tree so that they stay few.
     pub fn new(budget_bytes: usize, tree: &Tree) -> Self {
-        let tree_bytes: f64 =
-            tree.tables().map(|table| table.scaled(table.census().raw_bytes)).sum();
+        let tree_bytes = tree.raw_bytes() as f64;
         let raw_bytes = (budget_bytes as u64 / 2)
             .max(tree_bytes as u64 / 64)
             .clamp(MIN_TABLE_BYTES, MAX_TABLE_BYTES);

@@ -24,6 +24,7 @@ pub struct Tables {
 pub struct Tree {
     runs: Vec<Arc<Run>>,
     values: ValueFiles,
+    raw_bytes: u64,
 }
 
 impl Tree {
@@ -31,13 +32,22 @@ impl Tree {
     pub fn new(mut runs: Vec<Arc<Run>>, values: ValueFiles) -> Self {
         runs.retain(|run| !run.tables().is_empty());
         let values = values.used_by(runs.iter().flat_map(|run| run.tables()));
-        Self { runs, values }
+        let tables = runs.iter().flat_map(|run| run.tables());
+        let raw_bytes =
+            tables.map(|table| table.scaled(table.census().raw_bytes)).sum::<f64>() as u64;
+        Self { runs, values, raw_bytes }
     }
 
     /// The runs, newest first.
     #[inline]
     pub fn runs(&self) -> &[Arc<Run>] {
         &self.runs
+    }
+
+    /// The bytes of its keys and entries before compression, without large values.
+    #[inline]
+    pub fn raw_bytes(&self) -> u64 {
+        self.raw_bytes
     }
 
     /// Every table.

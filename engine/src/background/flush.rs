@@ -165,9 +165,8 @@ fn next_rows(core: &Core, family: &FamilyState, memtables: &[Frozen], tree: &Tre
     if view.config.filter.is_some() || memtables.iter().any(Frozen::has_deleted_ranges) {
         return Rows::new(cache);
     }
-    let raw_bytes: f64 = tree.tables().map(|table| table.scaled(table.census().raw_bytes)).sum();
     // A small family is likely to be read by key, unless it is being scanned instead.
-    let is_promising = raw_bytes < core.budget.limit_bytes() as f64 / 2.0
+    let is_promising = tree.raw_bytes() < core.budget.limit_bytes() as u64 / 2
         && !memtables.iter().any(Frozen::is_scanned);
     view.rows.refresh(cache, memtables.iter().flat_map(Frozen::rows), is_promising)
 }

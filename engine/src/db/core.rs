@@ -15,7 +15,7 @@ use tarndb_sst::file::Folder;
 use super::stats::Work;
 use crate::background::Schedule;
 use crate::budget::Buffers;
-use crate::manifest::{Catalog, Edit};
+use crate::manifest::Catalog;
 use crate::write::{Queue, Writer};
 use crate::{Budget, Durability};
 
@@ -108,15 +108,12 @@ impl Core {
         {
             tracing::warn!(%error, "the log could not be synced either");
         }
-        // What reads have found expired must stay so, also if the clock is behind at the next opening.
-        let ages = families.iter().any(|family| family.view.load().config.settings.aging.is_some());
-        if ages
-            && !(self.read_only || self.in_memory)
-            && let Err(error) = self.catalog.lock().commit(self, Edit::default())
-        {
-            tracing::warn!(%error, "the time could not be stored");
-        }
         self.stop_background();
+        if !self.read_only
+            && let Err(error) = self.catalog.lock().keep_time(self)
+        {
+            tracing::warn!(%error, "the database's time stays as it was last stored");
+        }
         self.writer.lock().clear();
         self.catalog.lock().close(!self.in_memory);
         families.iter().for_each(|family| family.retire(self.closed_error()));

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use tarndb_compaction::tree::{Run, RunId, TableRef, Tree, ValueFiles};
-use tarndb_io::{Error, ErrorKind, Result};
+use tarndb_io::{Error, ErrorKind, Result, Timestamp};
 use tarndb_sst::file::{Extent, FileId, FileKind, Folder, StoredFile};
 use tarndb_sst::table::Table;
 
@@ -19,6 +19,7 @@ use crate::family::{Config, FamilyId, FamilyState, Settings};
 #[derive(Default)]
 pub(crate) struct Catalog {
     generation: u64,
+    time: Timestamp,
     next_family: FamilyId,
     next_run: u64,
     families: Vec<Arc<FamilyState>>,
@@ -53,6 +54,7 @@ impl Catalog {
     pub fn load(folder: &Arc<Folder>, manifest: &Manifest) -> Result<Self> {
         let mut catalog = Self {
             generation: manifest.generation,
+            time: manifest.time,
             next_family: manifest.next_family,
             ..Self::default()
         };
@@ -157,6 +159,15 @@ impl Catalog {
         *self = Self { is_closed: true, ..Self::default() };
     }
 
+    /// Stores the database's time if that has moved on, so that what has expired stays so.
+    pub fn keep_time(&mut self, core: &Core) -> Result<()> {
+        if core.time.load(Relaxed) > self.time {
+            self.commit(core, Edit::default())
+        } else {
+            Ok(())
+        }
+    }
+
     /// Makes `edit` durable. If that fails, nothing has changed.
     pub fn commit(&mut self, core: &Core, edit: Edit<'_>) -> Result<()> {
         if self.is_closed {
@@ -175,13 +186,9 @@ impl Catalog {
         }
         let (manifest, files) = describe(&families, &logs, &edit);
         let most_runs = manifest.families.iter().map(|family| family.runs.len()).max();
-        Manifest {
-            generation,
-            time: core.time.load(Relaxed),
-            next_family: self.next_family,
-            ..manifest
-        }
-        .stage(&core.folder)?;
+        let time = core.time.load(Relaxed);
+        Manifest { generation, time, next_family: self.next_family, ..manifest }
+            .stage(&core.folder)?;
 
         files.values().for_each(|file| file.set_listed(true));
         self.listed.extend(files.clone());
@@ -194,6 +201,7 @@ impl Catalog {
             .for_each(|file| file.set_listed(false));
         (self.generation, self.families, self.logs, self.listed) =
             (generation, families, logs, files);
+        self.time = time;
         core.buffers.set_most_runs(most_runs.unwrap_or_default());
         Ok(())
     }

@@ -146,6 +146,11 @@ impl Arena {
     }
 
     #[inline]
+    pub fn is_newest(&self, node: Node, version: Version) -> bool {
+        (self.words[node.0 as usize].load(Relaxed) >> 32) as u32 == version.at
+    }
+
+    #[inline]
     fn older(&self, version: Version) -> Option<Version> {
         Some(self.words[version.at as usize + 1].load(Relaxed) as u32)
             .filter(|&at| at != 0)

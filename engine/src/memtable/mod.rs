@@ -18,7 +18,7 @@ mod source;
 mod writer;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicU32, AtomicUsize, fence};
 use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwap;
@@ -43,6 +43,9 @@ pub type SeqNo = u32;
 /// No change has this number. A version has it while it is being changed.
 const NEVER: SeqNo = SeqNo::MAX >> 1;
 
+/// A copy of this many bytes takes longer than a write, so it may never fit between two.
+const LONG_COPY_BYTES: usize = 4 << 10;
+
 pub struct Memtable {
     arena: Arena,
     index: HashIndex,
@@ -50,6 +53,8 @@ pub struct Memtable {
     applying: AtomicU32,
     /// The latest range delete, or 0.
     last_range_delete: AtomicU32,
+    /// While there are any, nothing is changed in place, so that their copies come out whole.
+    starving_readers: AtomicU32,
     deleted: ArcSwap<DeletedRanges>,
     sealed: OnceLock<Sealed>,
     order: CachePadded<RwLock<Order>>,
@@ -77,27 +82,50 @@ impl Memtable {
     /// Copies the entry of `key` into `out`, which is empty.
     #[inline]
     pub fn get(&self, key: &[u8], hash: KeyHash, out: &mut Vec<u8>) -> Option<Kind> {
-        let backoff = Backoff::new();
+        self.try_get(key, hash, out).unwrap_or_else(|| self.get_contended(key, hash, out))
+    }
+
+    #[cold]
+    fn get_contended(&self, key: &[u8], hash: KeyHash, out: &mut Vec<u8>) -> Option<Kind> {
+        let (backoff, mut is_starving) = (Backoff::new(), false);
         loop {
-            let last_range_delete = self.last_range_delete.load(Acquire);
-            let newest = self.find(key, hash).map(|node| self.arena.newest(node));
-            let applying = self.applying.load(Acquire);
-            if last_range_delete < applying && newest.is_none_or(|version| version.seq() < applying)
-            {
-                let deleted_at = match last_range_delete {
-                    0 => None,
-                    _ => self.deleted.load().seq_of(key, NEVER),
-                };
-                let kind = self.copy(newest, deleted_at, out);
-                if newest.is_none_or(|version| self.arena.is_unchanged(version))
-                    && self.last_range_delete.load(Relaxed) == last_range_delete
-                {
-                    return kind;
-                }
-                out.clear();
-            }
             backoff.snooze();
+            out.clear();
+            if let Some(kind) = self.try_get(key, hash, out) {
+                if is_starving {
+                    self.starving_readers.fetch_sub(1, Relaxed);
+                }
+                return kind;
+            }
+            if !is_starving && (out.len() > LONG_COPY_BYTES || backoff.is_completed()) {
+                is_starving = true;
+                self.starving_readers.fetch_add(1, Relaxed);
+            }
         }
+    }
+
+    /// `None` if the writer was in the way. A batch may end at any point in here, so what was
+    /// looked up counts only if its batch had ended before, or if it is still current after.
+    #[inline]
+    fn try_get(&self, key: &[u8], hash: KeyHash, out: &mut Vec<u8>) -> Option<Option<Kind>> {
+        let last_range_delete = self.last_range_delete.load(Acquire);
+        let deleted_at = match last_range_delete {
+            0 => None,
+            seq if seq >= self.applying.load(Acquire) => return None,
+            _ => self.deleted.load().seq_of(key, NEVER),
+        };
+        let newest = self.find(key, hash).map(|node| (node, self.arena.newest(node)));
+        let applying = self.applying.load(Acquire);
+        fence(Acquire);
+        let is_current = newest.is_none_or(|(node, version)| {
+            version.seq() < applying && self.arena.is_newest(node, version)
+        });
+        if !is_current || self.last_range_delete.load(Relaxed) != last_range_delete {
+            return None;
+        }
+        let newest = newest.map(|(_, version)| version);
+        let kind = self.copy(newest, deleted_at, out);
+        newest.is_none_or(|version| self.arena.is_unchanged(version)).then_some(kind)
     }
 
     /// Starts fetching what [`get`](Self::get) reads first.

@@ -82,6 +82,7 @@ impl MemtableWriter {
             index,
             applying: AtomicU32::new(NEVER),
             last_range_delete: AtomicU32::new(0),
+            starving_readers: AtomicU32::new(0),
             deleted: Default::default(),
             sealed: OnceLock::new(),
             order: RwLock::new(Order::new(memory)).into(),
@@ -289,7 +290,8 @@ impl MemtableWriter {
 
     #[inline]
     fn is_unseen(&self, version: Version) -> bool {
-        version.seq() > self.viewed || self.memtable.views.load(Acquire) == 0
+        (version.seq() > self.viewed || self.memtable.views.load(Acquire) == 0)
+            && self.memtable.starving_readers.load(Relaxed) == 0
     }
 
     /// Makes `entry` all that the memtable has for the key.

@@ -102,11 +102,12 @@ impl Cursor {
             Next::Seek(key) => Some(&**key),
             Next::Start | Next::Advance => self.direction.entrance(&self.range),
         };
+        let ground = Ground { family: &self.family, frozen, expiry: self.expiry };
         let walk = match &mut self.walk {
             Some(walk) => walk,
-            none => none.insert(Walk::new(frozen, &self.range, self.direction)?),
+            none => none.insert(Walk::new(ground, &self.range, self.direction)?),
         };
-        walk.seek(Ground { family: &self.family, frozen, expiry: self.expiry }, gap)
+        walk.seek(ground, gap)
     }
 }
 

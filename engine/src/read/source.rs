@@ -19,6 +19,7 @@ pub(super) fn layers(
     frozen: &FrozenView,
     range: &KeyRange,
     direction: Direction,
+    budget_bytes: usize,
 ) -> Result<Vec<Layer>> {
     let view = &frozen.view;
     let mut layers = Vec::with_capacity(view.memtables.len() + view.tree.runs().len());
@@ -28,13 +29,12 @@ pub(super) fn layers(
     for memtable in frozen.active.clone().into_iter().chain(sealed) {
         layers.push(Layer::Memtable(MemtableSource::new(memtable, direction)));
     }
+    let access =
+        if view.tree.raw_bytes() < budget_bytes as u64 { Access::Cached } else { Access::Sought };
     let prefix =
         view.config.settings.prefix.and_then(|rule| Some((rule, only_prefix(rule, range)?)));
-    for mut run in view
-        .tree
-        .runs()
-        .iter()
-        .filter_map(|run| RunCursor::new(run, range, direction, Access::Cached))
+    for mut run in
+        view.tree.runs().iter().filter_map(|run| RunCursor::new(run, range, direction, access))
     {
         if prefix.map_or(Ok(true), |(rule, hash)| run.expect_prefix(rule, hash))? {
             layers.push(Layer::Run(run));

@@ -40,8 +40,10 @@ pub(super) struct Walk {
 
 impl Walk {
     #[inline]
-    pub fn new(frozen: &FrozenView, range: &KeyRange, direction: Direction) -> Result<Self> {
-        let merge = MergeCursor::new(layers(frozen, range, direction)?, range.clone(), direction);
+    pub fn new(ground: Ground<'_>, range: &KeyRange, direction: Direction) -> Result<Self> {
+        let layers =
+            layers(ground.frozen, range, direction, ground.family.core().budget.limit_bytes())?;
+        let merge = MergeCursor::new(layers, range.clone(), direction);
         Ok(Self { merge, value: Buffer::default(), is_plain: false, steps: 0 })
     }
 

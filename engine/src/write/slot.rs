@@ -80,6 +80,8 @@ impl Slot {
 
     /// Ends the memtable, and returns it with its size.
     pub fn seal(&mut self) -> Option<(Frozen, usize)> {
+        // Only the sizes of one generation are sure to fit the budget together.
+        self.sizing = Sizing::default();
         let memtable = self.memtable.take()?;
         let bytes = memtable.charge();
         (self.sizing.expected_bytes, self.sizing.expected_keys) = (bytes, memtable.key_count());

@@ -148,7 +148,7 @@ impl Ring {
     pub fn get(&self, name: Name<'_>, max_epoch: u32, out: &mut Vec<u8>) -> Option<Kind> {
         let position = self.index.find(name.hash, self.tail.load(Acquire))?;
         let at = self.word_at(position);
-        self.words.get(at + 8..).unwrap_or_default().iter().step_by(8).take(2).for_each(prefetch);
+        self.words.get(at + 8..).unwrap_or_default().iter().step_by(8).take(3).for_each(prefetch);
         let shape = self.words[at + 1].load(Relaxed);
         let (epoch, len) = ((shape >> 32) as u32, (shape as u32 >> 14) as usize);
         let value_at = at + HEADER_WORDS + name.key.len().div_ceil(8);

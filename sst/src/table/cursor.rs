@@ -27,6 +27,9 @@ const READ_AHEAD_BYTES: u64 = 1 << 20;
 pub enum Access {
     /// A user, who may come back: the cache is used and filled.
     Cached,
+    /// A user whose tables are too many for the cache: it gets the blocks that were sought, and
+    /// none that a long scan passes over.
+    Sought,
     /// A compaction or check, which reads the file itself, once and to the end.
     Direct,
 }
@@ -170,7 +173,8 @@ impl TableCursor {
         let extent = index.extent(block, block);
         let in_window = self.window_offset <= extent.offset
             && extent.end() <= self.window_offset + self.window.len() as u64;
-        let cached = self.access == Access::Cached;
+        let cached =
+            self.access == Access::Cached || self.access == Access::Sought && self.is_sought();
         if in_window
             || !(cached && take_cached(&self.table, index, block, self.direction, &mut self.bytes))
         {

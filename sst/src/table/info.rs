@@ -22,8 +22,8 @@ pub struct TableInfo {
     pub bytes: u64,
     /// Covers its keys and its range tombstones.
     pub range: KeyRange,
-    /// The newest generation of writes that went into it. Of two tables that hold a key, the one
-    /// with the higher number is newer.
+    /// The newest generation of writes that went into it. Repair orders tables by it when the
+    /// manifest is lost.
     pub generation: u64,
     /// What is in it.
     pub census: Census,

@@ -6,4 +6,5 @@ mod files;
 mod in_memory;
 mod large_values;
 #[cfg(target_os = "linux")]
+mod memtable_sizing;
 mod process_memory;

@@ -1,5 +1,6 @@
 //! The patterns of stream state: lists, sums, maps, queues and expiry.
 
+mod dead_ranges;
 mod deletes;
 mod filter;
 mod list_limit;

@@ -1,7 +1,5 @@
 //! What one cursor has found dead must not hide from another view what is alive there.
 
-#![allow(clippy::unwrap_used, reason = "helpers of tests")]
-
 use std::sync::Arc;
 use std::time::Duration;
 
