@@ -83,7 +83,10 @@ impl Ledger {
     pub fn write(&self, writer: usize, heads: Heads) -> Result<()> {
         let (number, own, mut batch) = (heads[writer], head_key(writer), Batch::new());
         self.notes.put(&own, payload(number))?;
-        batch.put(&self.cells, &own, heads.map(u64::to_le_bytes).as_flattened());
+        // A batch that takes long to apply is likelier to be interrupted, on few cores too.
+        for _ in 0..if number.is_multiple_of(4) { 200 } else { 1 } {
+            batch.put(&self.cells, &own, heads.map(u64::to_le_bytes).as_flattened());
+        }
         batch.put(&self.queues, key(writer, number), "");
         if number.is_multiple_of(PERIOD) {
             batch.delete(&self.lists, &own);

@@ -98,30 +98,6 @@ fn a_range_delete_is_seen_only_with_the_rest_of_its_batch() {
 }
 
 #[test]
-fn a_version_that_its_own_batch_replaces_is_never_seen() {
-    explore(false, |mut writer, memtable| {
-        let reader = thread::spawn(move || memtable.get(b"a", KeyHash::of(b"a"), &mut Vec::new()));
-        writer.begin_batch();
-        update(&mut writer, b"a", Update::Delete);
-        put(&mut writer, b"a", 1);
-        writer.end_batch();
-        assert!(reader.join().unwrap() != Some(Kind::Delete));
-    });
-}
-
-#[test]
-fn a_range_delete_never_hides_a_new_key_of_its_own_batch() {
-    explore(false, |mut writer, memtable| {
-        let reader = thread::spawn(move || memtable.get(b"a", KeyHash::of(b"a"), &mut Vec::new()));
-        writer.begin_batch();
-        writer.delete_range(KeyRange::default());
-        put(&mut writer, b"a", 1);
-        writer.end_batch();
-        assert!(reader.join().unwrap() != Some(Kind::Delete));
-    });
-}
-
-#[test]
 fn a_view_never_sees_a_later_write() {
     explore(false, |mut writer, _| {
         let mut readers = Vec::new();

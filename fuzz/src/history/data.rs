@@ -96,7 +96,7 @@ impl Shape {
                 [&[7, name.len() as u8], name.as_bytes(), &(member as u16).to_be_bytes()].concat()
             }
             Self::Long => {
-                let len = if number % 97 == 13 { 66_000 } else { [30, 130, 260, 1100][group % 4] };
+                let len = if number % 97 == 37 { 66_000 } else { [30, 130, 260, 1100][group % 4] };
                 [vec![b'k'; len], number.to_string().into()].concat()
             }
             Self::Queue => (number as u64).to_be_bytes().to_vec(),

@@ -49,6 +49,28 @@ const STEPS: &[(usize, Maker)] = &[
     }),
     (12, |g| Step::Snapshot(g.dice.below(SLOTS))),
     (8, |g| Step::Release(g.dice.below(SLOTS))),
+    // A snapshot that differs from the present by one thing alone.
+    (6, |g| {
+        let (snapshot, family) = (g.dice.below(SLOTS), g.family());
+        let pop = Step::Pop { family, count: g.dice.within(1..=40) };
+        let advance = Step::Advance { ms: g.dice.pick(&[30, 1000]) };
+        g.planned.push(Step::ReadEnds { snapshot });
+        let changes = match g.dice.one_in(3) {
+            true => vec![advance, g.configure(family)],
+            false => vec![pop.clone()],
+        };
+        g.planned.extend(changes);
+        g.planned.push(Step::Snapshot(snapshot));
+        pop
+    }),
+    (10, |g| {
+        let family = g.family();
+        let actions = g.usages[family].brim(&mut g.dice, g.tags);
+        let [first, second, third] = actions.map(|action| Step::Write(vec![Op { family, action }]));
+        g.planned.extend([third, second]);
+        g.planned.extend(g.dice.one_in(3).then_some(Step::Flush));
+        first
+    }),
     (2, |_| Step::ReadAll),
     (6, |g| {
         let family = g.family();

@@ -65,6 +65,9 @@ pub(crate) enum Step {
     Snapshot(usize),
     /// Drops the snapshot and the cursor in a slot.
     Release(usize),
+    ReadEnds {
+        snapshot: usize,
+    },
     ReadAll,
     Configure(usize, Settings),
     Drop(usize),

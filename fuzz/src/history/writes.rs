@@ -16,6 +16,8 @@ pub(super) struct Usage {
     operator: Option<Operator>,
     ages: bool,
     is_limited: bool,
+    /// The last limit on values that was set.
+    limit: usize,
     longest_small: usize,
     large_odds: usize,
     delete_weight: usize,
@@ -36,6 +38,7 @@ impl Usage {
             operator: operators[dice.pick(&[0, 0, 1, 1, 2, 3])],
             ages: dice.one_in(3),
             is_limited: dice.one_in(3),
+            limit: 64,
             longest_small: dice.pick(&[24, 8, 120, 600]),
             large_odds: dice.pick(&[250, 250, 40, 6]),
             delete_weight: dice.pick(&[20, 2, 70]),
@@ -45,7 +48,7 @@ impl Usage {
         }
     }
 
-    pub fn settings(&self, dice: &mut Dice<'_>) -> Settings {
+    pub fn settings(&mut self, dice: &mut Dice<'_>) -> Settings {
         // Values that were put before a sum's operator came would not be numbers.
         let names_operator = self.operator == Some(Operator::Add) || !dice.one_in(6);
         let ttl_ms = |dice: &mut Dice<'_>| {
@@ -57,8 +60,10 @@ impl Usage {
                 dice.maybe(4, |dice| dice.pick(&Shape::ALL)).unwrap_or(self.shape).prefix()
             }),
             ttl_ms: (self.ages && !dice.one_in(3)).then(|| ttl_ms(dice)),
-            max_value_len: (self.is_limited && !dice.one_in(3))
-                .then(|| dice.pick(&[64, 32, 200, 1000, 3 * LARGE_BYTES])),
+            max_value_len: (self.is_limited && !dice.one_in(3)).then(|| {
+                self.limit = dice.pick(&[64, 32, 200, 1000, 3 * LARGE_BYTES]);
+                self.limit
+            }),
         }
     }
 
@@ -138,6 +143,17 @@ impl Usage {
         } else {
             Action::Merge(key, blob, stamp)
         }
+    }
+
+    /// Changes that take a list to its limit, or to one byte on either side, and then on.
+    pub fn brim(&self, dice: &mut Dice<'_>, tag: u32) -> [Action; 3] {
+        let (key, first) = (self.key(dice), dice.within(1..=self.limit - 1));
+        let blob = |len| Blob { tag, len };
+        [
+            Action::Put(key.clone(), blob(first), None),
+            Action::Merge(key.clone(), blob(self.limit - first - 1 + dice.below(3)), None),
+            Action::Merge(key, blob(1), None),
+        ]
     }
 
     fn value_len(&self, dice: &mut Dice<'_>, careless: bool) -> usize {

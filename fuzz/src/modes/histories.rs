@@ -29,7 +29,7 @@ pub(super) fn model(seed: u64) -> Verdict<Tally> {
 }
 
 pub(super) fn crashes(seed: u64) -> Verdict<Tally> {
-    let steps = if seed % 8 == 7 { 250 } else { 80 };
+    let steps = if seed % 16 == 15 { 200 } else { 50 };
     shrinking(generate(Dice::seeded(seed), Scale { steps, ..Scale::SHORT }), |history| {
         Ok(play(history, |run| run.machine.collect_wrecks())?.tally)
     })

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::thread::{scope, yield_now};
+use std::thread::{scope, sleep, yield_now};
+use std::time::Duration;
 
 use tarndb::{Budget, Db, Durability, Env, ErrorKind, FamilyOptions, Options, Result};
 use tarndb_io::sim::SimDisk;
@@ -60,6 +61,10 @@ impl Race {
 
     /// One read, which must hold all that was written before it began, and no part of a batch.
     fn read(&self, dice: &mut Dice<'_>) -> Verdict {
+        // Waking up interrupts a writer at any instruction, and not only where it waits.
+        if dice.one_in(8) {
+            sleep(Duration::from_micros(20));
+        }
         let (ledger, writer) = (&self.ledger, dice.below(WRITERS));
         let (least, cell) = (self.written()[writer], dice.below(CELLS as usize) as u64);
         let head = match dice.below(40) {
@@ -107,7 +112,7 @@ impl Race {
     fn meddle(&self, dice: &mut Dice<'_>) -> Verdict {
         let (db, until) = (&self.ledger.db, self.written()[0] + dice.skewed(300) as u64);
         while self.written()[0] < until && !self.is_over.load(SeqCst) {
-            yield_now();
+            sleep(Duration::from_micros(200));
         }
         match dice.below(6) {
             0 => db.sync()?,
@@ -168,7 +173,7 @@ fn options(dice: &mut Dice<'_>, seed: u64) -> Options {
     let disk = SimDisk::new(seed);
     // A real call lets other threads run. On few cores, little else would.
     disk.set_hook(|_, call| {
-        if call.index % 8 == 0 {
+        if call.index.is_multiple_of(64) {
             yield_now();
         }
     });

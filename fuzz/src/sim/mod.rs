@@ -141,6 +141,7 @@ impl Run {
                 let session = self.session()?;
                 drop((session.snapshots.remove(&slot), session.cursors.remove(&slot)));
             }
+            Step::ReadEnds { snapshot } => self.read_ends(snapshot)?,
             Step::ReadAll => self.read_everything()?,
             Step::Configure(slot, settings) => {
                 self.change_family(Unsettled::Configure(slot, settings))?;

@@ -6,7 +6,7 @@ use tarndb::{Cursor, Family, FamilyAt};
 
 use super::session::Moment;
 use super::{Outcome, Run};
-use crate::history::{Key, Move, Source, Span};
+use crate::history::{Key, Move, SLOTS, Source, Span};
 use crate::model::{CursorModel, FamilyModel};
 use crate::verdict::{Violation, same_value, show};
 
@@ -150,6 +150,19 @@ impl Run {
             let source = Source { family, snapshot: None };
             self.scan(source, &Span::Range((Unbounded, Unbounded)), &there_and_back, None)?;
             model.entries.keys().try_for_each(|key| self.get(source, key))?;
+        }
+        Ok(())
+    }
+
+    /// Scans both ends of every family as it is, and then as of a snapshot, which must not go by
+    /// what the first scans have taught the engine.
+    pub(super) fn read_ends(&mut self, snapshot: usize) -> Outcome {
+        let ends = [Move::Next(60), Move::Reverse, Move::Next(60)];
+        for family in 0..SLOTS {
+            for snapshot in [None, Some(snapshot), None] {
+                let all = Span::Range((Unbounded, Unbounded));
+                self.scan(Source { family, snapshot }, &all, &ends, None)?;
+            }
         }
         Ok(())
     }
