@@ -18,8 +18,9 @@ pub(crate) struct Journal {
     undo: Vec<Edit>,
     /// So many of those survive the end of the process.
     survive_kill: usize,
-    /// Writes that have failed since the last that did not. A crash may leave any one of them.
-    failed: Vec<Edit>,
+    /// Writes that have failed, each with the number of those before it. A crash may leave any one
+    /// of them as the last.
+    failed: Vec<(usize, Edit)>,
 }
 
 impl Journal {
@@ -28,7 +29,7 @@ impl Journal {
     }
 
     pub fn record_failed(&mut self, edit: Edit) {
-        self.failed.push(edit);
+        self.failed.push((self.undo.len(), edit));
     }
 
     /// No write that has failed so far can appear any more.
@@ -64,15 +65,14 @@ impl Journal {
                 }
                 Some(_) => {}
             };
-        consider(&walk, self.undo.len(), None);
-        for edit in &self.failed {
-            let undo = walk.apply(edit.clone());
-            consider(&walk, self.undo.len(), Some(&undo));
-            walk.apply(undo);
-        }
-        for writes in (floor..self.undo.len()).rev() {
-            walk.apply(self.undo[writes].clone());
+        for writes in (floor..=self.undo.len()).rev() {
+            self.undo.get(writes).map(|undo| walk.apply(undo.clone()));
             consider(&walk, writes, None);
+            for (_, edit) in self.failed.iter().filter(|(before, _)| *before == writes) {
+                let undo = walk.apply(edit.clone());
+                consider(&walk, writes, Some(&undo));
+                walk.apply(undo);
+            }
         }
         let mut matches = matches.into_iter();
         let Some((model, writes, failed)) = matches.next() else {
