@@ -27,6 +27,7 @@ pub struct MergeCursor<S> {
     /// The kind of the current entry if it is stacked in `stacked_bytes`.
     stacked: Option<Kind>,
     stacked_bytes: Buffer,
+    passes: u64,
 }
 
 impl<S: Source> MergeCursor<S> {
@@ -46,6 +47,7 @@ impl<S: Source> MergeCursor<S> {
             current: None,
             stacked: None,
             stacked_bytes: Buffer::default(),
+            passes: 0,
         }
     }
 
@@ -65,6 +67,13 @@ impl<S: Source> MergeCursor<S> {
     #[inline]
     pub fn direction(&self) -> Direction {
         self.direction
+    }
+
+    /// How many range tombstones were passed by a seek since this was last asked.
+    #[inline]
+    pub fn take_passes(&mut self) -> u64 {
+        let within = self.with_deleted_ranges.iter().map(|&at| self.sources[at].take_passes());
+        within.sum::<u64>() + std::mem::take(&mut self.passes)
     }
 
     /// Moves to the gap just before `key`, or as near to it as the range goes. `None` is the gap
@@ -118,6 +127,7 @@ impl<S: Source> MergeCursor<S> {
                 self.pass(hider, &hidden)?;
                 self.passed.resize(self.sources.len(), None);
                 self.passed[hider] = Some(hidden);
+                self.passes += 1;
                 continue;
             }
             self.stacked = None;

@@ -39,6 +39,11 @@ pub trait Source {
     /// Whether [`deleted_around`](Self::deleted_around) can ever answer.
     fn has_deleted_ranges(&self) -> bool;
 
+    /// How many of its own range tombstones it has passed by a seek since this was last asked.
+    fn take_passes(&mut self) -> u64 {
+        0
+    }
+
     /// A range around `key` in which this source hides all older ones.
     fn deleted_around(&self, key: &[u8]) -> Result<Option<KeyRange>>;
 }

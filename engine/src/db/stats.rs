@@ -50,7 +50,7 @@ pub struct Stats {
     pub file_bytes_read: u64,
     /// How often a write was held back for background work.
     pub stalls: u64,
-    /// Deleted and expired keys that cursors stepped over.
+    /// Deleted and expired keys that cursors stepped over. A range tombstone counts as one.
     pub keys_skipped: u64,
     /// Appends that had to read their list to know that it stays within its limit.
     pub guard_reads: u64,

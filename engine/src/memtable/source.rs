@@ -23,6 +23,7 @@ pub struct MemtableSource {
     position: usize,
     found: Found,
     joined: Buffer,
+    passes: u64,
 }
 
 /// Where the current entry is.
@@ -63,6 +64,7 @@ impl MemtableSource {
             position: 0,
             found: Found::Joined(Kind::Delete),
             joined: Buffer::default(),
+            passes: 0,
         }
     }
 
@@ -138,6 +140,7 @@ impl MemtableSource {
                 // No key has been written since, so the whole range is dead.
                 Some((range, seq)) if seq > self.view.progress.last_point_write => {
                     self.jump(self.direction.exit(&range));
+                    self.passes += 1;
                     continue;
                 }
                 Some(_) => {
@@ -184,6 +187,10 @@ impl Source for MemtableSource {
 
     fn has_deleted_ranges(&self) -> bool {
         self.view.has_deleted_ranges()
+    }
+
+    fn take_passes(&mut self) -> u64 {
+        std::mem::take(&mut self.passes)
     }
 
     fn deleted_around(&self, key: &[u8]) -> Result<Option<KeyRange>> {

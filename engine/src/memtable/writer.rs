@@ -182,6 +182,14 @@ impl MemtableWriter {
         newest.map_or((0, false), |version| arena.list(version))
     }
 
+    /// Notes that only `len` bytes of that list are left, as the rest has expired or been deleted.
+    pub fn shorten_list(&mut self, key: &[u8], hash: KeyHash, len: u64) {
+        let arena = &self.memtable.arena;
+        if let Some(newest) = self.memtable.find(key, hash).map(|node| arena.newest(node)) {
+            arena.set_list(newest, (len, arena.list(newest).1));
+        }
+    }
+
     /// Deletes a range. It must be part of a batch.
     pub fn delete_range(&mut self, range: KeyRange) {
         if range.is_empty() {

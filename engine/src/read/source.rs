@@ -84,6 +84,10 @@ impl Source for Layer {
         either!(self, source => source.has_deleted_ranges())
     }
 
+    fn take_passes(&mut self) -> u64 {
+        either!(self, source => source.take_passes())
+    }
+
     fn deleted_around(&self, key: &[u8]) -> Result<Option<KeyRange>> {
         either!(self, source => source.deleted_around(key))
     }

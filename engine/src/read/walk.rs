@@ -68,10 +68,14 @@ impl Walk {
         if !leapt {
             self.merge.seek(origin.as_deref())?;
         }
-        if !self.merge.advance()? {
-            return Ok(false);
+        let found = self.merge.advance()?;
+        if found && !self.has_value(ground)? {
+            return self.crawl(ground, origin, leapt);
         }
-        Ok(self.has_value(ground)? || self.crawl(ground, origin, leapt)?)
+        if let passes @ 1.. = self.merge.take_passes() {
+            self.share(ground, origin, leapt, passes, found);
+        }
+        Ok(found)
     }
 
     /// Moves to the next key with a value.
@@ -139,6 +143,14 @@ impl Walk {
                 break true;
             }
         };
+        skipped += self.merge.take_passes();
+        self.share(ground, origin, leapt, skipped, found);
+        Ok(found)
+    }
+
+    /// Tells other cursors that nothing is alive from `origin` to where the walk stands, if it took
+    /// enough steps over dead keys and range tombstones to get there.
+    fn share(&self, ground: Ground<'_>, origin: Gap, leapt: bool, skipped: u64, found: bool) {
         let core = ground.family.core();
         core.work.keys_skipped.add(skipped);
         if skipped >= if leapt { SHORT_CRAWL } else { LONG_CRAWL } {
@@ -156,7 +168,6 @@ impl Walk {
                 });
             }
         }
-        Ok(found)
     }
 }
 

@@ -176,7 +176,7 @@ impl Pending {
     }
 }
 
-/// The true length of the list of `key`. The slot remembers the part that cannot grow.
+/// The true length of the list of `key`. The slot remembers it, in its two parts.
 fn read_list_len(core: &Core, slot: &mut Slot, key: &[u8]) -> Result<u64> {
     core.work.guard_reads.add(1);
     let view = slot.family.view.load_full();
@@ -186,10 +186,11 @@ fn read_list_len(core: &Core, slot: &mut Slot, key: &[u8]) -> Result<u64> {
     };
     let mut bytes = Buffer::default();
     let len = list_len(Reader::latest(core, &slot.family, &view)?.entry(key, &mut bytes)?, &bytes)?;
-    let active = slot
-        .memtable
-        .as_ref()
-        .and_then(|active| active.memtable().get(key, KeyHash::of(key), bytes.reset()));
-    slot.know_list(key, len.saturating_sub(list_len(active, &bytes)?));
+    let (hash, mut active_len) = (KeyHash::of(key), 0);
+    if let Some(active) = &mut slot.memtable {
+        active_len = list_len(active.memtable().get(key, hash, bytes.reset()), &bytes)?;
+        active.shorten_list(key, hash, active_len);
+    }
+    slot.know_list(key, len.saturating_sub(active_len));
     Ok(len)
 }

@@ -5,7 +5,7 @@
 //! all later ones, for as long as it is kept here.
 
 use tarndb_io::{Charge, Memory};
-use tarndb_sst::key::{Direction, KeyRange, compare, successor};
+use tarndb_sst::key::{Direction, Key, KeyRange, compare, successor};
 
 const MAX_RANGES: usize = 2048;
 const MAX_KEY_BYTES: usize = 1 << 10;
@@ -104,11 +104,7 @@ impl DeadRanges {
 
     /// Learns that `range` holds no live key in a view as of `moment`.
     pub fn learn(&mut self, range: KeyRange, moment: Moment) {
-        if range.is_empty()
-            || range.start.len().max(range.end().map_or(0, <[u8]>::len)) > MAX_KEY_BYTES
-        {
-            return;
-        }
+        let Some(range) = with_short_bounds(range) else { return };
         if moment == self.moment {
             self.dead.add(range, moment);
         } else {
@@ -131,6 +127,17 @@ impl DeadRanges {
             found.unused_generations <= MAX_UNUSED_GENERATIONS
         });
     }
+}
+
+/// The most of `range` that bounds of at most [`MAX_KEY_BYTES`] can name, if that is anything.
+fn with_short_bounds(mut range: KeyRange) -> Option<KeyRange> {
+    if range.start.len() > MAX_KEY_BYTES {
+        range.start = KeyRange::prefixed(&range.start[..MAX_KEY_BYTES]).end?;
+    }
+    if let Some(end) = range.end.as_mut().filter(|end| end.len() > MAX_KEY_BYTES) {
+        *end = Key::from_slice(&end[..MAX_KEY_BYTES]);
+    }
+    (!range.is_empty()).then_some(range)
 }
 
 impl Ranges {
@@ -168,12 +175,12 @@ impl Ranges {
             return;
         };
         let is_crowded = self.0.len() >= MAX_RANGES / 2;
-        let pieces = found.range.around(&KeyRange::new(key, Some(&successor(key))));
-        let kept = pieces.into_iter().flatten().take(if key.len() > MAX_KEY_BYTES {
-            0
-        } else {
-            2 - usize::from(is_crowded)
-        });
+        let hole = match key.get(..MAX_KEY_BYTES) {
+            Some(head) => KeyRange::prefixed(head),
+            None => KeyRange::new(key, Some(&successor(key))),
+        };
+        let kept =
+            found.range.around(&hole).into_iter().flatten().take(2 - usize::from(is_crowded));
         let (since, unused_generations) = (found.since, found.unused_generations);
         self.0.splice(
             started - 1..started,

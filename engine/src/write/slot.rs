@@ -98,6 +98,10 @@ impl Slot {
 
     #[inline]
     pub fn freeze(&mut self) -> FrozenView {
+        // A filter deletes keys without a write, so any two views may differ.
+        if self.config.filter.is_some() {
+            self.dead.next_moment();
+        }
         FrozenView {
             view: self.family.view.load_full(),
             active: self.memtable.as_mut().map(MemtableWriter::freeze),

@@ -57,7 +57,7 @@ impl RingIndex {
 
     #[inline]
     fn bucket(&self, hash: u64) -> &[AtomicU64; SLOTS] {
-        &self.slots.as_chunks().0[tag(hash) as usize & (self.buckets.load(Relaxed) - 1)]
+        &self.slots.as_chunks().0[tag_of(hash) as usize & (self.buckets.load(Relaxed) - 1)]
     }
 
     #[inline]
@@ -71,10 +71,10 @@ impl RingIndex {
         let bucket = self.bucket(hash);
         // Which slot matches is unpredictable, so it is found without branches.
         let matches = bucket.iter().rev().fold(0_u32, |matches, slot| {
-            matches << 1 | u32::from(tag(slot.load(Relaxed)) == tag(hash))
+            matches << 1 | u32::from(tag(slot.load(Relaxed)) == tag_of(hash))
         });
         let slot = bucket.get(matches.trailing_zeros() as usize)?;
-        Some((slot, slot.load(Acquire))).filter(|&(_, held)| tag(held) == tag(hash))
+        Some((slot, slot.load(Acquire))).filter(|&(_, held)| tag(held) == tag_of(hash))
     }
 
     /// The position of a record that may be that of `hash`.
@@ -98,7 +98,7 @@ impl RingIndex {
             || self.bucket(hash).iter().min_by_key(|slot| position(slot.load(Relaxed), tail));
         if let Some(slot) = self.slot_of(hash).map(|(slot, _)| slot).or_else(oldest) {
             slot.store(
-                tag(hash) << POSITION_BITS | (at / RECORD_ALIGN_WORDS as u64) & POSITION_MASK,
+                tag_of(hash) << POSITION_BITS | (at / RECORD_ALIGN_WORDS as u64) & POSITION_MASK,
                 Release,
             );
         }
@@ -133,6 +133,12 @@ impl RingIndex {
     }
 }
 
+/// The tag of `hash`, which is never that of an empty slot.
+#[inline]
+fn tag_of(hash: u64) -> u64 {
+    tag(hash).max(1)
+}
+
 /// The top of a slot or hash.
 #[inline]
 fn tag(bits: u64) -> u64 {
@@ -145,4 +151,21 @@ fn position(slot: u64, tail: u64) -> Option<u64> {
     let align = RECORD_ALIGN_WORDS as u64;
     let distance = (slot.wrapping_sub(tail / align) & POSITION_MASK) * align;
     (slot != EMPTY && distance < MAX_RING_WORDS as u64).then_some(tail + distance)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hash_whose_top_is_zero_is_not_taken_for_an_empty_slot() {
+        let index = RingIndex::new(&Memory::default(), 1 << 20).unwrap();
+        let (zero, neighbour) = (7, (FIRST_BUCKETS as u64) << POSITION_BITS);
+        index.insert(neighbour, 2, 0);
+        index.insert(zero, 4, 0);
+        index.remove(neighbour, 0);
+        index.remove(zero, 0);
+        index.insert(neighbour, 6, 0);
+        assert_eq!(index.find(zero, 0), None);
+    }
 }

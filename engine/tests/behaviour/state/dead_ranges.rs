@@ -40,3 +40,17 @@ fn keys_that_expire_in_an_old_snapshot_live_on_under_a_longer_ttl() {
         assert_eq!(count(family.cursor()), 200);
     }
 }
+
+#[test]
+fn a_snapshot_keeps_keys_that_a_filter_has_removed_since() {
+    let (db, family, _) = open(FamilyOptions::default().compaction_filter(|key, _| key[0] >= 100));
+    db.flush().unwrap();
+    (0..200_u8).for_each(|key| family.put([key], "again").unwrap());
+    db.flush().unwrap();
+    (0..100_u8).step_by(2).chain(180..200).for_each(|key| family.delete([key]).unwrap());
+    assert_eq!(count(family.cursor()), 130);
+    let snapshot = db.snapshot();
+    db.wait_idle().unwrap();
+    assert_eq!(count(family.cursor()), 80);
+    assert_eq!(count(family.at(&snapshot).cursor()), 130);
+}
