@@ -98,6 +98,30 @@ fn a_range_delete_is_seen_only_with_the_rest_of_its_batch() {
 }
 
 #[test]
+fn a_version_that_its_own_batch_replaces_is_never_seen() {
+    explore(false, |mut writer, memtable| {
+        let reader = thread::spawn(move || memtable.get(b"a", KeyHash::of(b"a"), &mut Vec::new()));
+        writer.begin_batch();
+        update(&mut writer, b"a", Update::Delete);
+        put(&mut writer, b"a", 1);
+        writer.end_batch();
+        assert!(reader.join().unwrap() != Some(Kind::Delete));
+    });
+}
+
+#[test]
+fn a_range_delete_never_hides_a_new_key_of_its_own_batch() {
+    explore(false, |mut writer, memtable| {
+        let reader = thread::spawn(move || memtable.get(b"a", KeyHash::of(b"a"), &mut Vec::new()));
+        writer.begin_batch();
+        writer.delete_range(KeyRange::default());
+        put(&mut writer, b"a", 1);
+        writer.end_batch();
+        assert!(reader.join().unwrap() != Some(Kind::Delete));
+    });
+}
+
+#[test]
 fn a_view_never_sees_a_later_write() {
     explore(false, |mut writer, _| {
         let mut readers = Vec::new();
@@ -125,7 +149,7 @@ fn what_a_cursor_lends_stays_as_it_is() {
             let mut source = MemtableSource::new(view, Direction::Forward);
             let (mut has_entry, mut keys) = (source.seek(Some(b"")).unwrap(), Vec::new());
             while has_entry {
-                let lent = source.entry().bytes;
+                let lent = source.current().1.bytes;
                 thread::yield_now();
                 assert_eq!(lent, value(1));
                 keys.extend_from_slice(source.key());
