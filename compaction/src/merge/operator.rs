@@ -12,7 +12,7 @@ pub type MergeError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A merge of your own. It must give the same result whenever it is called, and whether it gets
 /// the operands all at once or a few at a time. An error or panic fails the read of that key and
-/// nothing else.
+/// nothing else. It must not use the database, whose locks may be held when it is called.
 pub trait MergeOperator: Send + Sync + 'static {
     /// Stored with the family, which refuses an operator of another name.
     fn name(&self) -> &str;

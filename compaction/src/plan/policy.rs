@@ -71,10 +71,11 @@ fn needs_cleaning(survey: &Survey) -> bool {
         Survey { idle: true, .. } | Survey { mostly_large: true, .. } => IDLE_GARBAGE,
         _ => BUSY_GARBAGE,
     };
+    let may_free_large = survey.mostly_large && survey.large_garbage_bound >= IDLE_GARBAGE;
     survey.forced
         || survey.garbage >= most_garbage
         || !survey.vacate.is_empty()
-        || survey.idle && survey.overdue
+        || survey.idle && (survey.overdue || may_free_large)
 }
 
 fn pays_for_readers(runs: &[RunSurvey]) -> bool {

@@ -20,6 +20,8 @@ const BUSY_VALUE_GARBAGE: f64 = 0.6;
 const IDLE_VALUE_GARBAGE: f64 = 0.3;
 /// A file's header and footer, which are not garbage.
 const FILE_OVERHEAD_BYTES: f64 = 64.0;
+/// About how many addresses of large values a block holds.
+const BLOCK_ENTRIES: f64 = 32.0;
 const MAX_SMALL_VALUE_FILES: usize = 16;
 
 /// What the tree alone does not tell.
@@ -54,6 +56,8 @@ pub struct Survey {
     pub mostly_large: bool,
     /// Whether half of the bytes are, so that few dead entries may hide much of the space.
     pub half_large: bool,
+    /// The share of the large values that newer runs hide, if they hit only the longest.
+    pub large_garbage_bound: f64,
     /// Whether some expired data is overdue.
     pub overdue: bool,
     /// Files of large values that are worth emptying.
@@ -99,6 +103,7 @@ impl Survey {
             let tables: f64 = tree.tables().map(stored).sum();
             survey.mostly_large = large as f64 > 4.0 * tables;
             survey.half_large = large as f64 > tables;
+            survey.large_garbage_bound = most_hidden_bytes(tree) / (large as f64).max(1.0);
             survey.overdue = tree.tables().any(|table| {
                 stamps(table, situation.expiry)
                     .is_some_and(|(oldest, _)| oldest < situation.overdue)
@@ -184,6 +189,25 @@ fn garbage(tree: &Tree) -> Result<f64> {
     };
     let live = distinct.min(entries) - sum(|table| table.census().deletes) - hidden;
     Ok(if unclipped + ranges > 0.0 { 1.0 - live.max(0.0) / (unclipped + ranges) } else { 0.0 })
+}
+
+/// Counts of entries say little where a few of them have nearly all the bytes.
+fn most_hidden_bytes(tree: &Tree) -> f64 {
+    let (mut hiders, mut bytes) = (0.0, 0.0);
+    for run in tree.runs() {
+        let censuses = || run.tables().iter().map(TableRef::census);
+        let with_large = censuses().filter(|census| !census.large_values.is_empty());
+        let longest = with_large.map(|census| census.lengths.bound()).max().unwrap_or_default();
+        bytes += hiders * longest as f64;
+        hiders += censuses()
+            .map(|census| census.entries.saturating_sub(census.operands) as f64)
+            .sum::<f64>();
+        // A range that lies within one block measures as hiding nothing.
+        hiders +=
+            censuses().map(|census| census.deleted_ranges as f64).sum::<f64>() * BLOCK_ENTRIES;
+        hiders += run.summary.get().map_or(0.0, |summary| summary.hidden);
+    }
+    bytes
 }
 
 fn summarize(run: &Run, older: &[Arc<Run>]) -> Result<RunSummary> {

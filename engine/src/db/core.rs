@@ -4,7 +4,7 @@
 //! background work.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crossbeam_utils::CachePadded;
@@ -45,6 +45,8 @@ pub(crate) struct Core {
     pub buffers: Buffers,
     /// The latest time seen, here or by an earlier opening.
     pub time: AtomicU64,
+    /// Stops that time while a TTL changes.
+    pub time_is_held: AtomicBool,
     pub work: Work,
 }
 
@@ -54,10 +56,17 @@ impl Core {
     #[inline]
     pub fn now(&self) -> Timestamp {
         let (now, latest) = (self.folder.env().clock.now(), self.time.load(Relaxed));
-        if now > latest {
-            self.time.fetch_max(now, Relaxed);
+        if now <= latest || self.time_is_held.load(SeqCst) {
+            return latest;
         }
-        now.max(latest)
+        self.time.fetch_max(now, Relaxed).max(now)
+    }
+
+    /// The time, which then stands still until `time_is_held` is cleared.
+    pub fn hold_time(&self) -> Timestamp {
+        self.time_is_held.store(true, SeqCst);
+        let now = self.folder.env().clock.now();
+        self.time.fetch_max(now, Relaxed).max(now)
     }
 
     #[inline]

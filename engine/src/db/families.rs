@@ -1,6 +1,7 @@
 //! Creating, changing and dropping families.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 use tarndb_io::{Error, ErrorKind, Result};
 use tarndb_sst::cache::Rows;
@@ -30,11 +31,18 @@ impl Core {
 
     pub fn open_family(&self, name: &str, options: &FamilyOptions) -> Result<Arc<FamilyState>> {
         let _family_changes = self.family_changes.lock();
+        let family = self.apply_options(name, options);
+        self.time_is_held.store(false, SeqCst);
+        family
+    }
+
+    /// A change of TTL holds the time: what expired during the commit would come back after it.
+    fn apply_options(&self, name: &str, options: &FamilyOptions) -> Result<Arc<FamilyState>> {
         let family = self.family_named(name)?;
         let before =
             family.as_ref().map(|family| family.view.load().config.clone()).unwrap_or_default();
         let config = before
-            .with(options, || self.now())
+            .with(options, || self.hold_time())
             .map_err(|error| error.context(format!("family {name:?}")))?;
         match family {
             Some(family) if config.is_same_as(&before) => Ok(family),
@@ -88,9 +96,11 @@ impl Core {
         let _family_changes = self.family_changes.lock();
         self.check_writable()?;
         let family = self.family_named(name)?.ok_or_else(|| self.no_family(name))?;
-        // The drop is durable at once, and so must all be that came before it.
-        self.sync()?;
-        self.catalog.lock().commit(self, Edit { drop: Some(family.id), ..Edit::default() })?;
+        // The drop is durable at once, and so must all be that came before the family's last write.
+        self.exclude_writes().bar_family(family.id, true);
+        let edit = Edit { drop: Some(family.id), ..Edit::default() };
+        let dropped = self.sync().and_then(|()| self.catalog.lock().commit(self, edit));
+        dropped.inspect_err(|_| self.exclude_writes().bar_family(family.id, false))?;
         self.exclude_writes().remove_family(self, family.id);
         self.schedule.lock().remove_family(family.id);
         family.retire(self.no_family(name));

@@ -128,6 +128,7 @@ fn assemble(
         manifest_in_doubt: AtomicBool::new(false),
         buffers: Default::default(),
         time: AtomicU64::new(manifest.time),
+        time_is_held: AtomicBool::new(false),
         work: Default::default(),
     })
 }

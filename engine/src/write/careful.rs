@@ -178,6 +178,9 @@ impl Pending {
 
 /// The true length of the list of `key`. The slot remembers it, in its two parts.
 fn read_list_len(core: &Core, slot: &mut Slot, key: &[u8]) -> Result<u64> {
+    if let Some(len) = slot.known_list_len(key) {
+        return Ok(len);
+    }
     core.work.guard_reads.add(1);
     let view = slot.family.view.load_full();
     let rules = view.rules(view.expiry(core));

@@ -33,6 +33,7 @@ pub(super) struct Slot {
     pub oldest_stamp: Option<Timestamp>,
     /// Whether there was a write since this was last cleared.
     pub was_written: bool,
+    pub is_barred: bool,
     pub dead: DeadRanges,
 }
 
@@ -58,6 +59,7 @@ impl Slot {
             known_lists: HashMap::new(),
             oldest_stamp: None,
             was_written: false,
+            is_barred: false,
             dead: DeadRanges::new(memory),
         }
     }
@@ -139,6 +141,18 @@ impl Slot {
                 self.known_lists.get(key).map_or(sealed, |&known| known.min(sealed))
             },
         )
+    }
+
+    /// The true length of the list of `key`, if it was read before and nothing can have shortened
+    /// it unnoticed since. So a caller that keeps trying a full list does not have it read each time.
+    pub fn known_list_len(&self, key: &[u8]) -> Option<u64> {
+        let is_steady = self.config.settings.aging.is_none() && self.config.filter.is_none();
+        let memtable = self
+            .memtable
+            .as_ref()
+            .filter(|memtable| is_steady && !memtable.has_deleted_ranges())?;
+        let (active, is_whole) = memtable.list(key, KeyHash::of(key));
+        if is_whole { Some(active) } else { self.known_lists.get(key).map(|known| known + active) }
     }
 
     /// Remembers that `len` bytes of the list of `key` lie outside the memtable.

@@ -91,6 +91,13 @@ impl Writer {
         }
     }
 
+    /// Refuses writes to a family that is about to be dropped, or takes them again.
+    pub fn bar_family(&mut self, id: FamilyId, is_barred: bool) {
+        if let Some(slot) = self.slot(id) {
+            slot.is_barred = is_barred;
+        }
+    }
+
     pub fn remove_family(&mut self, core: &Core, id: FamilyId) {
         self.slots.retain(|slot| slot.family.id != id);
         self.report(core);
@@ -144,7 +151,8 @@ impl Writer {
         let bytes = pending_bytes + demand(ops);
         let mut screening = Screening::default();
         for op in ops.iter() {
-            let slot = self.slot(op.family).ok_or_else(|| dropped(core))?;
+            let slot =
+                self.slot(op.family).filter(|slot| !slot.is_barred).ok_or_else(|| dropped(core))?;
             let settings = &slot.config.settings;
             check_lengths(&slot.family.name, op, settings.max_value_len)?;
             check_meaning(&slot.family.name, op, settings)?;

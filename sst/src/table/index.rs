@@ -18,7 +18,7 @@ pub(super) struct Outline {
     /// Each section's [`SectionIndex`]. They lie back to back.
     pub sections: Vec<Extent>,
     /// The stored bytes of each section's blocks.
-    pub section_bytes: Vec<u32>,
+    pub section_bytes: Vec<u64>,
     pub filter_kind: FilterKind,
     pub filter_parts: Vec<Extent>,
     /// The rule whose prefixes are in the filter.
@@ -46,17 +46,20 @@ pub(super) struct SectionIndex {
     /// Where each block but the first starts.
     pub separators: KeyIndex,
     pub offset: u64,
-    /// Where each block starts, and the last ends, counted from `offset`.
-    pub bounds: SmallVec<[u32; SECTION_BLOCKS + 1]>,
+    /// Where each block starts, counted from `offset`.
+    pub starts: SmallVec<[u32; SECTION_BLOCKS]>,
+    /// Where the last ends. A list of tiny elements may take it past 4 GiB.
+    pub len: u64,
 }
 
 impl SectionIndex {
     pub fn decode(bytes: &[u8]) -> Result<Self, Malformed> {
         let index: Self = from_bytes(bytes)?;
         let sound = index.separators.is_sound()
-            && index.bounds.len() == index.separators.len() + 2
-            && index.bounds.is_sorted()
-            && index.offset < u64::MAX / 2;
+            && index.starts.len() == index.separators.len() + 1
+            && index.starts.is_sorted()
+            && index.starts.last().is_some_and(|&last| u64::from(last) <= index.len)
+            && index.offset.checked_add(index.len).is_some();
         sound.then_some(index).ok_or(Malformed("a table's index contradicts itself"))
     }
 
@@ -66,7 +69,7 @@ impl SectionIndex {
 
     #[inline]
     pub fn block_count(&self) -> usize {
-        self.bounds.len() - 1
+        self.starts.len()
     }
 
     /// The only block that can hold `key`.
@@ -78,7 +81,8 @@ impl SectionIndex {
     /// Where the blocks from `first` to `last` lie.
     #[inline]
     pub fn extent(&self, first: usize, last: usize) -> Extent {
-        let (start, end) = (self.bounds[first], self.bounds[last + 1]);
-        Extent { offset: self.offset + u64::from(start), len: u64::from(end - start) }
+        let start = u64::from(self.starts[first]);
+        let end = self.starts.get(last + 1).map_or(self.len, |&next| next.into());
+        Extent { offset: self.offset + start, len: end - start }
     }
 }

@@ -51,7 +51,7 @@ impl Table {
         let ranges = cut(&self.info().range, &outline.separators);
         let sections = outline.sections.iter().zip(&outline.section_bytes).zip(ranges).map(
             |((&index, &len), range)| {
-                let extent = Extent { offset, len: len.into() };
+                let extent = Extent { offset, len };
                 offset = extent.end();
                 Section { blocks: Blocks { extent, range }, index }
             },

@@ -57,7 +57,7 @@ pub struct TableWriter {
     /// The index of each finished section, and the bytes of its blocks.
     indexes: Vec<Vec<u8>>,
     index_bytes: usize,
-    section_bytes: Vec<u32>,
+    section_bytes: Vec<u64>,
     hashes: Scratch<KeyHash>,
     last_prefix: Option<KeyHash>,
     sketch: Sketch,
@@ -162,16 +162,11 @@ impl TableWriter {
 
     fn end_section(&mut self, file: &mut FileWriter) -> Result<()> {
         let Some(&offset) = self.block_offsets.first() else { return Ok(()) };
-        self.block_offsets.push(file.size());
-        let bounds: Result<_, _> =
-            self.block_offsets.drain(..).map(|at| u32::try_from(at - offset)).collect();
-        let bounds = bounds.map_err(|_| {
-            let key = show(&self.last_flushed_key);
-            Error::new(ErrorKind::TooLarge, format!("the entry of key {key} passes 4 GiB"))
-        })?;
-        let index =
-            SectionIndex { separators: KeyIndex::new(&self.block_keys[1..]), offset, bounds };
-        self.section_bytes.extend(index.bounds.last());
+        // Every block starts within `SECTION_BYTES`.
+        let starts = self.block_offsets.drain(..).map(|at| (at - offset) as u32).collect();
+        let separators = KeyIndex::new(&self.block_keys[1..]);
+        let index = SectionIndex { separators, offset, starts, len: file.size() - offset };
+        self.section_bytes.push(index.len);
         self.index_bytes += self.indexes.push_mut(to_bytes(&index)?).capacity();
         self.section_keys.extend(self.block_keys.drain(..).take(1));
         self.block_key_bytes = 0;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use tarndb::{Batch, ErrorKind, FamilyOptions, MAX_VALUE_LEN, Merge, Prefix};
+use tarndb::{Batch, Durability, ErrorKind, FamilyOptions, MAX_VALUE_LEN, Merge, Prefix};
+use tarndb_io::sim::CallKind;
 
 use crate::support::*;
 
@@ -124,4 +125,16 @@ fn a_small_table_does_not_keep_the_file_that_it_shares_with_a_dropped_family() {
     db.drop_family("data").unwrap();
     settle(&db);
     assert_at_most(sim.used_bytes(), 2 * MIB);
+}
+
+#[test]
+fn a_family_takes_no_write_between_the_sync_and_the_commit_of_its_drop() {
+    let sim = Sim::new().durability(Durability::None);
+    let (db, data) = sim.open_data();
+    let writer = data.clone();
+    sim.before(CallKind::Rename, "", move || {
+        drop(assert_fails(writer.put("key", "late"), ErrorKind::NotFound))
+    });
+    db.drop_family(data.name()).unwrap();
+    assert!(db.family_names().unwrap().is_empty());
 }

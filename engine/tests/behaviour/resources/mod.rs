@@ -4,6 +4,7 @@ mod budget;
 mod cache;
 mod files;
 mod in_memory;
+mod large_garbage;
 mod large_values;
 #[cfg(target_os = "linux")]
 mod memtable_sizing;

@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use tarndb::{Batch, ErrorKind, Family};
+use tarndb::{Batch, ErrorKind, Family, FamilyOptions, Merge};
 
 use crate::support::*;
 
@@ -182,4 +182,15 @@ fn ordinary_appends_beside_a_giant_list_read_nothing() {
     let (db, data) = sim.reopen(&db);
     append_beside(&db, &data);
     assert_fails(data.merge(key(500), "x"), ErrorKind::TooLarge);
+}
+
+#[test]
+fn a_full_list_is_read_once_however_often_it_refuses() {
+    let options = FamilyOptions::default().merge(Merge::Append).max_value_len(1000);
+    let (db, data) = Sim::new().open_with(options);
+    data.merge("list", [0; 1000]).unwrap();
+    db.flush().unwrap();
+    let refuse =
+        || (0..50).for_each(|_| drop(assert_fails(data.merge("list", "x"), ErrorKind::TooLarge)));
+    assert_eq!(growth(&db, |stats| stats.guard_reads, refuse), 1);
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tarndb::{Batch, FamilyOptions, Merge};
+use tarndb_io::sim::CallKind;
 
 use crate::support::*;
 
@@ -198,4 +199,18 @@ fn values_go_on_expiring_in_a_snapshot() {
     sim.clock.advance(TTL);
     assert_eq!(data.at(&snapshot).get("key").unwrap(), None);
     assert_eq!(scan(data.at(&snapshot).cursor()), []);
+}
+
+#[test]
+fn a_ttl_that_is_being_lifted_expires_nothing_that_would_then_come_back() {
+    let sim = Sim::new();
+    let (db, data) = sim.open_with(expiring());
+    data.put("key", "value").unwrap();
+    let (clock, reader) = (sim.clock.clone(), data.clone());
+    sim.before(CallKind::Rename, "", move || {
+        clock.advance(2 * TTL);
+        assert!(reader.get("key").unwrap().is_some());
+    });
+    db.family(data.name(), FamilyOptions::default().no_ttl()).unwrap();
+    assert_value(&data, "key", "value");
 }
