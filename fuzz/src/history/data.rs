@@ -37,16 +37,29 @@ impl fmt::Debug for Key {
     }
 }
 
+/// The compaction filter rejects the values that end in this.
+pub(crate) const STALE: &[u8] = b"old!";
+
 /// Stands for a value, so that a history prints short.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Blob {
     pub tag: u32,
     pub len: usize,
+    /// Whether it ends in [`STALE`], if it is long enough.
+    pub is_stale: bool,
 }
 
 impl Blob {
-    /// Two in three compress.
     pub fn bytes(self) -> Vec<u8> {
+        let mut bytes = self.filling();
+        if let Some(start) = self.len.checked_sub(STALE.len()).filter(|_| self.is_stale) {
+            bytes[start..].copy_from_slice(STALE);
+        }
+        bytes
+    }
+
+    /// Two in three compress.
+    fn filling(self) -> Vec<u8> {
         if self.tag.is_multiple_of(3) {
             let mut bytes = vec![0; self.len];
             fastrand::Rng::with_seed(self.tag.into()).fill(&mut bytes);

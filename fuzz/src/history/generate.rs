@@ -85,6 +85,7 @@ const STEPS: &[(usize, Maker)] = &[
     (8, |_| Step::Sync),
     (16, |_| Step::Flush),
     (4, |_| Step::WaitIdle),
+    (4, |g| Step::Compact(g.family())),
     (50, |g| Step::Work((0..=g.dice.skewed(8)).map(|_| g.dice.below(4)).collect())),
     (8, |g| Step::Tick(g.dice.within(1..=4))),
     (8, |g| Step::Hold {

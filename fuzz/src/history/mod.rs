@@ -12,7 +12,7 @@ use std::ops::Bound;
 use tarndb::{Durability, ErrorKind, Prefix, Timestamp};
 use tarndb_io::sim::{CallKind, Crash};
 
-pub(crate) use data::{Blob, Key};
+pub(crate) use data::{Blob, Key, STALE};
 pub(crate) use generate::{Scale, generate};
 
 /// How many families, snapshots and cursors there can be at once. Steps name them by slot.
@@ -74,6 +74,7 @@ pub(crate) enum Step {
     Sync,
     Flush,
     WaitIdle,
+    Compact(usize),
     /// Background jobs, by the choice that picks each.
     Work(Vec<usize>),
     Tick(usize),
@@ -152,6 +153,8 @@ pub(crate) struct Settings {
     pub prefix: Option<Prefix>,
     pub ttl_ms: Option<Option<u64>>,
     pub max_value_len: Option<usize>,
+    /// Whether it sets the compaction filter, which every later opening then sets again.
+    pub filters: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

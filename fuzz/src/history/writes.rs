@@ -15,6 +15,7 @@ pub(super) struct Usage {
     group_size: usize,
     operator: Option<Operator>,
     ages: bool,
+    filters: bool,
     is_limited: bool,
     /// The last limit on values that was set.
     limit: usize,
@@ -37,6 +38,7 @@ impl Usage {
             group_size: dice.pick(&[8, 1, 3, 200]),
             operator: operators[dice.pick(&[0, 0, 1, 1, 2, 3])],
             ages: dice.one_in(3),
+            filters: dice.one_in(3),
             is_limited: dice.one_in(3),
             limit: 64,
             longest_small: dice.pick(&[24, 8, 120, 600]),
@@ -64,6 +66,7 @@ impl Usage {
                 self.limit = dice.pick(&[64, 32, 200, 1000, 3 * LARGE_BYTES]);
                 self.limit
             }),
+            filters: self.filters && dice.one_in(2),
         }
     }
 
@@ -135,7 +138,8 @@ impl Usage {
         } else {
             self.key(dice)
         };
-        let blob = Blob { tag, len: self.value_len(dice, careless) };
+        let is_stale = self.filters && dice.one_in(4);
+        let blob = Blob { tag, len: self.value_len(dice, careless), is_stale };
         let stamp = ((self.ages || careless) && dice.one_in(6))
             .then(|| dice.skewed(40_000) as i64 * dice.pick(&[-1, -1, 1]));
         if kind == Kind::Put {
@@ -148,7 +152,7 @@ impl Usage {
     /// Changes that take a list to its limit, or to one byte on either side, and then on.
     pub fn brim(&self, dice: &mut Dice<'_>, tag: u32) -> [Action; 3] {
         let (key, first) = (self.key(dice), dice.within(1..=self.limit - 1));
-        let blob = |len| Blob { tag, len };
+        let blob = |len| Blob { tag, len, is_stale: false };
         [
             Action::Put(key.clone(), blob(first), None),
             Action::Merge(key.clone(), blob(self.limit - first - 1 + dice.below(3)), None),

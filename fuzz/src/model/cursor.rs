@@ -30,11 +30,11 @@ impl CursorModel {
         self.from = Included(key.clone());
     }
 
-    pub fn next(&mut self) -> Option<(Key, Vec<u8>)> {
+    /// What should come next, which depends on the key that was `found`: a filter may take some.
+    pub fn next(&mut self, found: Option<&[u8]>) -> Option<(Key, Vec<u8>)> {
         let visible = |(key, _): (&Key, _)| {
-            self.span
-                .contains(key)
-                .then(|| Some((key.clone(), self.family.get(key, self.made_at)?)))?
+            let expected = || self.family.expected(key, self.made_at, found == Some(key));
+            self.span.contains(key).then(|| Some((key.clone(), expected()?)))?
         };
         let (entries, from) = (&self.family.entries, self.from.as_ref());
         let (key, value) = if self.is_reversed {

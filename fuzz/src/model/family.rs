@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tarndb::{FamilyOptions, MAX_VALUE_LEN, Merge, Timestamp};
 
-use crate::history::{Key, Operator, Settings};
+use crate::history::{Key, Operator, STALE, Settings};
 
 /// A value, or one element of a list.
 #[derive(Clone, PartialEq)]
@@ -22,6 +22,7 @@ pub(crate) struct Element {
 pub(crate) struct FamilyModel {
     pub entries: Rc<BTreeMap<Key, Vec<Element>>>,
     pub operator: Option<Operator>,
+    pub filters: bool,
     max_value_len: Option<usize>,
     ttl_ms: Option<u64>,
     first_ttl_at: Option<Timestamp>,
@@ -32,6 +33,7 @@ pub(crate) struct FamilyModel {
 impl FamilyModel {
     pub fn configure(&mut self, settings: Settings, now: Timestamp) {
         self.operator = self.operator.or(settings.operator);
+        self.filters |= settings.filters;
         self.max_value_len = settings.max_value_len.or(self.max_value_len);
         if let Some(ttl_ms) = settings.ttl_ms {
             self.expired_before = self.oldest_live(now);
@@ -70,6 +72,30 @@ impl FamilyModel {
             value.extend_from_slice(&element.bytes);
             Some(value)
         })
+    }
+
+    /// Whether a filter might reject `key`, now or as the elements of its list expire.
+    pub fn is_stale(&self, key: &Key) -> bool {
+        self.entries.get(key).into_iter().flatten().any(|element| element.bytes.ends_with(STALE))
+    }
+
+    /// Whether a compaction may have filtered `key` out. No older value may take its place.
+    pub fn may_be_gone(&self, key: &Key) -> bool {
+        self.filters && self.is_stale(key)
+    }
+
+    /// What a read of `key` should have given, which depends on whether it `is_found`.
+    pub fn expected(&self, key: &Key, now: Timestamp, is_found: bool) -> Option<Vec<u8>> {
+        self.get(key, now).filter(|_| is_found || !self.may_be_gone(key))
+    }
+
+    /// Removes all that the filter rejects.
+    pub fn compact(&mut self, now: Timestamp) {
+        let before = self.clone();
+        let keeps = |key: &Key| before.get(key, now).is_none_or(|value| !value.ends_with(STALE));
+        if self.filters {
+            Rc::make_mut(&mut self.entries).retain(|key, _| keeps(key));
+        }
     }
 
     /// Gives `key` these elements, and returns those that it had.
@@ -112,6 +138,9 @@ impl Settings {
         }
         if let Some(len) = self.max_value_len {
             options = options.max_value_len(len);
+        }
+        if self.filters {
+            options = options.compaction_filter(|_, value| !value.ends_with(STALE));
         }
         match self.ttl_ms {
             Some(Some(ttl_ms)) => options.ttl(Duration::from_millis(ttl_ms)),

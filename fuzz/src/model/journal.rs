@@ -115,8 +115,8 @@ impl<'a> Walk<'a> {
         walk
     }
 
-    fn expected(&self, (slot, key): &(usize, Key)) -> Option<Vec<u8>> {
-        self.model.families.get(slot)?.get(key, self.model.now)
+    fn expected(&self, place @ (slot, key): &(usize, Key)) -> Option<Vec<u8>> {
+        self.model.families.get(slot)?.expected(key, self.model.now, self.found.contains_key(place))
     }
 
     fn check(&self, place: &(usize, Key)) -> Verdict {

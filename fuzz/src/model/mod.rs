@@ -49,6 +49,14 @@ impl Model {
         }
     }
 
+    /// Whether `op` has a family and one outcome. That of a merge into a stale value would depend
+    /// on whether a filter gets there first.
+    pub fn can_follow(&self, op: &Op) -> bool {
+        self.families.get(&op.family).is_some_and(
+            |family| !matches!(&op.action, Action::Merge(key, ..) if family.is_stale(key)),
+        )
+    }
+
     /// What writing `ops` would change, or every reason for which it may be refused.
     pub fn try_write(&mut self, ops: &[&Op]) -> Result<Edit, Vec<ErrorKind>> {
         let mut undo = Edit::default();

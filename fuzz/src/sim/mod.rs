@@ -150,6 +150,7 @@ impl Run {
             Step::Sync => self.persist(Db::sync)?,
             Step::Flush => self.persist(Db::flush)?,
             Step::WaitIdle => self.wait_idle()?,
+            Step::Compact(slot) => self.compact(slot)?,
             Step::Work(ref choices) => {
                 let budget = &self.session()?.budget;
                 choices.iter().for_each(|&choice| _ = budget.step(choice));

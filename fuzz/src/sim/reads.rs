@@ -57,7 +57,8 @@ impl CheckedCursor {
     }
 
     fn next(&mut self) -> Outcome<Option<Key>> {
-        match (self.cursor.next()?, self.model.next()) {
+        let found = self.cursor.next()?;
+        match (found, self.model.next(found.map(|(key, _)| key))) {
             (None, None) => Ok(None),
             (Some((key, value)), Some((expected, due))) if *key == *expected => {
                 same_value(key, Some(value), Some(&due))?;
@@ -99,8 +100,9 @@ impl Run {
 
     pub(super) fn get(&self, source: Source, key: &Key) -> Outcome {
         let Some(reader) = self.reader(source) else { return Ok(()) };
-        let expected = reader.model.get(key, self.journal.model.now);
-        Ok(same_value(key, read!(reader, get(key))?.as_deref(), expected.as_deref())?)
+        let value = read!(reader, get(key))?;
+        let expected = reader.model.expected(key, self.journal.model.now, value.is_some());
+        Ok(same_value(key, value.as_deref(), expected.as_deref())?)
     }
 
     pub(super) fn get_many(&self, source: Source, keys: &[Key]) -> Outcome {
@@ -110,7 +112,7 @@ impl Run {
             return Err(Violation(format!("get_many gave {} values", values.len())).into());
         }
         for (key, value) in keys.iter().zip(values) {
-            let expected = reader.model.get(key, self.journal.model.now);
+            let expected = reader.model.expected(key, self.journal.model.now, value.is_some());
             same_value(key, value.as_deref(), expected.as_deref())?;
         }
         Ok(())

@@ -63,8 +63,9 @@ impl Session {
         let mut families = BTreeMap::new();
         for name in db.family_names()? {
             let slot = name.parse().unwrap_or(usize::MAX);
-            let operator = journal.model.families.get(&slot).and_then(|family| family.operator);
-            let settings = Settings { operator, ..Settings::default() };
+            let FamilyModel { operator, filters, .. } =
+                journal.model.families.get(&slot).cloned().unwrap_or_default();
+            let settings = Settings { operator, filters, ..Settings::default() };
             families.insert(slot, db.family(&name, settings.options())?);
         }
         Ok(Self { db, budget, families, snapshots: BTreeMap::new(), cursors: BTreeMap::new() })

@@ -42,8 +42,7 @@ impl Session {
 
 impl Run {
     pub(super) fn write(&mut self, ops: &[Op]) -> Outcome {
-        let families = &self.journal.model.families;
-        let ops: Vec<_> = ops.iter().filter(|op| families.contains_key(&op.family)).collect();
+        let ops: Vec<_> = ops.iter().filter(|op| self.journal.model.can_follow(op)).collect();
         if self.write_may_wait()? {
             self.resume()?;
         }
@@ -89,6 +88,16 @@ impl Run {
             let Some(key) = self.first_key(family)? else { break };
             self.write(&[Op { family, action: Action::Delete(key) }])?;
         }
+        Ok(())
+    }
+
+    /// Compacts a family, after which all that its filter rejects must be gone.
+    pub(super) fn compact(&mut self, slot: usize) -> Outcome {
+        let Some(family) = self.session()?.families.get(&slot).cloned() else { return Ok(()) };
+        self.resume()?;
+        self.persist(|_| family.compact())?;
+        let model = &mut self.journal.model;
+        model.families.entry(slot).and_modify(|family| family.compact(model.now));
         Ok(())
     }
 
