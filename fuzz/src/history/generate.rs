@@ -97,6 +97,7 @@ const STEPS: &[(usize, Maker)] = &[
     (2, |g| Step::Rewind { ms: g.dice.skewed(100_000) as u64 }),
     (6, |g| Step::Restart {
         crash: g.dice.pick(&[None, Some(Crash::Kill), Some(Crash::PowerLoss)]),
+        check_first: g.dice.one_in(2),
         read_only_first: g.dice.one_in(4),
         setup: setup(&mut g.dice),
     }),

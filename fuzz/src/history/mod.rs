@@ -91,9 +91,10 @@ pub(crate) enum Step {
     Rewind {
         ms: u64,
     },
-    /// Closes or crashes, and opens again, perhaps for reading first.
+    /// Closes or crashes, and opens again, perhaps after a check or an opening for reading.
     Restart {
         crash: Option<Crash>,
+        check_first: bool,
         read_only_first: bool,
         setup: Setup,
     },

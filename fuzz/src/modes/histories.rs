@@ -46,7 +46,12 @@ pub(super) fn faults(seed: u64) -> Verdict<Tally> {
         generate(Dice::seeded(seed), Scale { steps: 30, faults: false, ..Scale::SHORT });
     // Whatever a fault has led to must hold up under power loss, and not only under a close.
     let crash = Some(Crash::PowerLoss);
-    history.steps.push(Step::Restart { crash, read_only_first: false, setup: history.setup });
+    history.steps.push(Step::Restart {
+        crash,
+        check_first: true,
+        read_only_first: false,
+        setup: history.setup,
+    });
     let calls = shrinking(history.clone(), |history| Ok(play(history, |_| {})?.machine.calls()))?;
     let mut tally = Tally::default();
     for after_calls in 0..calls {

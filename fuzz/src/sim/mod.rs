@@ -79,7 +79,12 @@ impl Run {
 
     /// Checks all that the history has left, and that it is still there after a close.
     pub fn conclude(&mut self) -> Verdict {
-        let restart = Step::Restart { crash: None, read_only_first: false, setup: self.setup };
+        let restart = Step::Restart {
+            crash: None,
+            check_first: true,
+            read_only_first: false,
+            setup: self.setup,
+        };
         self.play(&[
             Step::Heal,
             Step::ReadAll,
@@ -166,13 +171,16 @@ impl Run {
                 self.machine.clock.set(self.journal.model.now);
             }
             Step::Rewind { ms } => self.rewind(ms)?,
-            Step::Restart { crash, read_only_first, setup } => {
+            Step::Restart { crash, check_first, read_only_first, setup } => {
                 self.attempt(Self::check_second_opener)?;
                 match crash {
                     Some(crash) => self.crash(crash),
                     None => self.close()?,
                 }
                 self.setup = setup;
+                if check_first {
+                    self.audit()?;
+                }
                 if read_only_first {
                     self.open_read_only()?;
                 }

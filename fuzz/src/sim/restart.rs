@@ -3,7 +3,7 @@
 use tarndb::{Db, ErrorKind};
 use tarndb_io::sim::{Crash, SimDisk};
 
-use super::machine::Machine;
+use super::machine::{FOLDER, Machine};
 use super::session::{Found, Session};
 use super::{Outcome, Run};
 use crate::history::Setup;
@@ -89,6 +89,14 @@ impl Run {
         Ok(unchanged(before == traces())?)
     }
 
+    /// Runs [`tarndb::check`] on a copy of the disk, where no fault can pass for damage.
+    pub(super) fn audit(&self) -> Verdict {
+        let machine = Machine::new(self.machine.disk.crashed_copy(Crash::Kill, 0), u64::MAX);
+        let problems = tarndb::check(FOLDER, machine.options(self.setup).0)?.problems;
+        ensure!(problems.is_empty(), "a check finds {problems:?}");
+        Ok(())
+    }
+
     /// Recovers from every crash that could have come since the last check.
     pub(super) fn check_wrecks(&mut self) -> Verdict {
         for wreck in self.machine.take_wrecks() {
@@ -121,7 +129,7 @@ impl Run {
     }
 
     pub(super) fn check_second_opener(&mut self) -> Outcome {
-        match Db::open(super::machine::FOLDER, self.machine.options(self.setup).0) {
+        match Db::open(FOLDER, self.machine.options(self.setup).0) {
             Err(error) if error.kind() == ErrorKind::Locked => Ok(()),
             Err(error) => Err(error.into()),
             Ok(_) => Err(crate::Violation("a second opener got in".to_owned()).into()),
