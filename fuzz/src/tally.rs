@@ -41,6 +41,8 @@ tally! {
     fault_points,
     /// Calls that gave an error, for which the disk was to blame.
     errors,
+    /// Writes that a database in memory refused, as its budget was full.
+    full_budgets,
     /// Damaged copies of a database.
     damages,
     /// Those of them that gave `Corruption`. The others read right.

@@ -5,7 +5,7 @@ use tarndb_fuzz::Mode;
 #[test]
 fn histories_read_as_the_model_does() {
     let tally = Mode::Model.check_all(0..200).unwrap();
-    assert!(tally.crashes > 0 && tally.errors > 0, "{tally}");
+    assert!(tally.crashes > 0 && tally.errors > 0 && tally.full_budgets > 0, "{tally}");
 }
 
 #[test]

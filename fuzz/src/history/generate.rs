@@ -18,12 +18,16 @@ pub(crate) struct Scale {
     pub batch: usize,
     /// Whether I/O calls may fail.
     pub faults: bool,
+    /// Whether the database may be in memory.
+    pub memory: bool,
 }
 
 impl Scale {
-    pub const SHORT: Self = Self { steps: 60, keys: 40, batch: 12, faults: true };
-    pub const MEDIUM: Self = Self { steps: 400, keys: 400, batch: 60, faults: true };
-    pub const LONG: Self = Self { steps: 3000, keys: 20_000, batch: 400, faults: true };
+    pub const SHORT: Self = Self { steps: 60, keys: 40, batch: 12, faults: true, memory: true };
+    pub const SHORT_ON_DISK: Self = Self { memory: false, ..Self::SHORT };
+    pub const MEDIUM: Self = Self { steps: 400, keys: 400, batch: 60, faults: true, memory: true };
+    pub const LONG: Self =
+        Self { steps: 3000, keys: 20_000, batch: 400, faults: true, memory: true };
 }
 
 type Maker = fn(&mut Generator<'_>) -> Step;
@@ -129,11 +133,12 @@ struct Generator<'a> {
 }
 
 pub(crate) fn generate(mut dice: Dice<'_>, scale: Scale) -> History {
-    let (seed, setup) = (dice.below(1 << 32) as u64, setup(&mut dice));
+    let (seed, in_memory) = (dice.below(1 << 32) as u64, scale.memory && dice.one_in(6));
+    let setup = Setup { in_memory, ..setup(&mut dice) };
     let usages = (0..dice.within(1..=SLOTS)).map(|_| Usage::new(&mut dice, scale.keys)).collect();
     let mut makers: Vec<(usize, Maker)> =
         vec![(400, |g| g.write(1)), (100, |g| g.write(g.scale.batch))];
-    let has_faults = scale.faults && dice.one_in(2);
+    let has_faults = scale.faults && !in_memory && dice.one_in(2);
     for &(weight, maker) in STEPS.iter().chain(FAULTS.iter().filter(|_| has_faults)) {
         makers.push((weight * dice.pick(&[1, 1, 0, 4]), maker));
     }
@@ -163,6 +168,7 @@ fn setup(dice: &mut Dice<'_>) -> Setup {
         budget_bytes: dice.pick(&[16, 2, 6, 40, 100, 256, 400, 1024, 4096]) << 10,
         max_open_files: dice.pick(&[256, 1, 3]),
         early_jobs: dice.pick(&[0, 0, 1, 8]),
+        in_memory: false,
     }
 }
 

@@ -38,6 +38,8 @@ pub(crate) struct Setup {
     pub max_open_files: usize,
     /// Jobs that run before any family is opened, and so without a custom operator.
     pub early_jobs: usize,
+    /// Such an opening is the only one: nothing restarts it.
+    pub in_memory: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -35,7 +35,7 @@ enum Damage {
 
 pub(super) fn damage(seed: u64) -> Verdict<Tally> {
     let mut dice = Dice::seeded(!seed);
-    let mut history = generate(Dice::seeded(seed), Scale { faults: false, ..Scale::SHORT });
+    let mut history = generate(Dice::seeded(seed), Scale { faults: false, ..Scale::SHORT_ON_DISK });
     // Power loss can leave a log's mark one sync behind, and damage past it reads as a torn end.
     history
         .steps

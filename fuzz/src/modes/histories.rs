@@ -30,7 +30,7 @@ pub(super) fn model(seed: u64) -> Verdict<Tally> {
 
 pub(super) fn crashes(seed: u64) -> Verdict<Tally> {
     let steps = if seed % 16 == 15 { 200 } else { 50 };
-    shrinking(generate(Dice::seeded(seed), Scale { steps, ..Scale::SHORT }), |history| {
+    shrinking(generate(Dice::seeded(seed), Scale { steps, ..Scale::SHORT_ON_DISK }), |history| {
         Ok(play(history, |run| run.machine.collect_wrecks())?.tally)
     })
 }
@@ -43,7 +43,7 @@ pub(super) fn faults(seed: u64) -> Verdict<Tally> {
         Mishap::Crash(Crash::PowerLoss),
     ];
     let mut history =
-        generate(Dice::seeded(seed), Scale { steps: 30, faults: false, ..Scale::SHORT });
+        generate(Dice::seeded(seed), Scale { steps: 30, faults: false, ..Scale::SHORT_ON_DISK });
     // Whatever a fault has led to must hold up under power loss, and not only under a close.
     let crash = Some(Crash::PowerLoss);
     history.steps.push(Step::Restart {

@@ -171,6 +171,7 @@ impl Run {
                 self.machine.clock.set(self.journal.model.now);
             }
             Step::Rewind { ms } => self.rewind(ms)?,
+            Step::Restart { .. } if self.setup.in_memory => {}
             Step::Restart { crash, check_first, read_only_first, setup } => {
                 self.attempt(Self::check_second_opener)?;
                 match crash {

@@ -68,6 +68,10 @@ impl Run {
     /// Checks that the disk has no tables or values but the `listed` ones, unless a fault may have
     /// kept one from being removed.
     pub(super) fn check_files(&self, listed: usize) -> Verdict {
+        if self.setup.in_memory {
+            ensure!(self.machine.calls() == 0, "a database in memory has used the disk");
+            return Ok(());
+        }
         let mut files = self.machine.disk.files();
         files.retain(|path| path.extension().is_some_and(|kind| kind != "log"));
         ensure!(

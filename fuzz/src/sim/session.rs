@@ -55,7 +55,10 @@ impl Session {
         unsettled: Option<Unsettled>,
     ) -> Result<Self> {
         let (options, budget) = machine.options(setup);
-        let db = Db::open(FOLDER, options.read_only(read_only))?;
+        let db = match setup.in_memory {
+            true => Db::in_memory(options)?,
+            false => Db::open(FOLDER, options.read_only(read_only))?,
+        };
         (0..setup.early_jobs).for_each(|_| _ = budget.step(0));
         if let Some(Unsettled::Configure(slot, settings)) = unsettled {
             db.family(&name(slot), settings.options())?;

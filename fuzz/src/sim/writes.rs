@@ -1,6 +1,6 @@
 //! Calls that change the database or promise that it will last.
 
-use tarndb::{Batch, Db, Durability, ErrorKind, Result};
+use tarndb::{Batch, Budget, Db, Durability, Error, ErrorKind, Result};
 use tarndb_compaction::plan::RUNS_TO_SLOW_WRITES;
 use tarndb_io::sim::Crash;
 
@@ -40,6 +40,13 @@ impl Session {
     }
 }
 
+/// Whether `error` is the refusal of a database in memory whose `budget` is indeed full.
+pub(super) fn is_out_of_room(error: &Error, budget: &Budget) -> bool {
+    const FULL_PERCENT: usize = 70;
+    let usage = budget.usage();
+    error.kind() == ErrorKind::NoSpace && usage.resident_tables * 100 >= usage.limit * FULL_PERCENT
+}
+
 impl Run {
     pub(super) fn write(&mut self, ops: &[Op]) -> Outcome {
         let ops: Vec<_> = ops.iter().filter(|op| self.journal.model.can_follow(op)).collect();
@@ -47,6 +54,9 @@ impl Run {
             self.resume()?;
         }
         let (now, faults) = (self.journal.model.now, self.machine.faults());
+        let budget = self.session()?.budget.clone();
+        let needs_room = self.setup.in_memory
+            && ops.iter().any(|op| matches!(op.action, Action::Put(..) | Action::Merge(..)));
         match (self.session()?.write(&ops, now), self.journal.model.try_write(&ops)) {
             (Ok(()), Ok(_)) if ops.is_empty() => Ok(()),
             (Ok(()), Ok(edit)) => {
@@ -65,6 +75,10 @@ impl Run {
                 Err(Violation(format!("the write was not refused as {reasons:?}")).into())
             }
             (Err(error), Err(reasons)) if reasons.contains(&error.kind()) => Ok(()),
+            (Err(error), _) if needs_room && is_out_of_room(&error, &budget) => {
+                self.tally.full_budgets += 1;
+                Ok(())
+            }
             (Err(error), edit) => {
                 edit.into_iter().for_each(|edit| self.journal.record_failed(edit));
                 Err(error.into())

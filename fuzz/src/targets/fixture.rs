@@ -18,6 +18,7 @@ const SETUP: Setup = Setup {
     budget_bytes: 256 << 10,
     max_open_files: 256,
     early_jobs: 0,
+    in_memory: false,
 };
 const KEYS: u32 = 40;
 /// More entries than edits can have made up.
