@@ -6,8 +6,9 @@ use std::ops::Bound::Unbounded;
 use tarndb::{Durability, ErrorKind};
 use tarndb_io::sim::{CallKind, Crash};
 
+use super::data::Shape;
 use super::writes::Usage;
-use super::{History, Job, Mishap, Move, Op, SLOTS, Setup, Source, Span, Step};
+use super::{Blob, History, Job, Key, Mishap, Move, Op, SLOTS, Setup, Source, Span, Step, Visit};
 use crate::dice::Dice;
 
 /// How large a history gets.
@@ -97,6 +98,7 @@ const STEPS: &[(usize, Maker)] = &[
         after_calls: g.dice.skewed(8),
     }),
     (12, |_| Step::Resume),
+    (30, |g| Step::Neighbour(g.visit())),
     (20, |g| Step::Advance { ms: g.dice.pick(&[1, 1, 10, 29, 30, 500, 999, 1000, 70_000]) }),
     (2, |g| Step::Rewind { ms: g.dice.skewed(100_000) as u64 }),
     (6, |g| Step::Restart {
@@ -195,6 +197,26 @@ impl Generator<'_> {
             Op { family, action: self.usages[family].action(&mut self.dice, self.tags, careless) }
         };
         Step::Write((0..count).map(op).collect())
+    }
+
+    fn visit(&mut self) -> Visit {
+        match self.dice.below(10) {
+            0..6 => {
+                let count = 1 + self.dice.skewed(self.scale.batch);
+                Visit::Write((0..count).map(|_| self.neighbours_change()).collect())
+            }
+            6 => Visit::ReadAll,
+            7 => Visit::Close,
+            _ => Visit::Open { in_memory: self.dice.one_in(2) },
+        }
+    }
+
+    /// Its keys are those of many families, so that a cache that mixes up databases shows.
+    fn neighbours_change(&mut self) -> (Key, Option<Blob>) {
+        self.tags += 1;
+        let key = Shape::Numbers.key(self.dice.skewed(self.scale.keys), 8);
+        let blob = Blob { tag: self.tags, len: self.dice.skewed(6000), is_stale: false };
+        (key, (!self.dice.one_in(5)).then_some(blob))
     }
 
     fn scan(&mut self) -> Step {

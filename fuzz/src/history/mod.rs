@@ -1,4 +1,4 @@
-//! A history: all that a user, the background and the machine do to one database.
+//! A history: all that a user, the background and the machine do to a database and its neighbour.
 //!
 //! Every step makes sense in any state, if only by doing nothing. So any part of a history is a
 //! history, which is what lets a failure shrink.
@@ -86,6 +86,7 @@ pub(crate) enum Step {
         after_calls: usize,
     },
     Resume,
+    Neighbour(Visit),
     Advance {
         ms: u64,
     },
@@ -112,6 +113,19 @@ pub(crate) enum Step {
     },
     /// Ends faults, and gives the disk its space back.
     Heal,
+}
+
+/// What is done to a second database, which shares the budget.
+#[derive(Clone, Debug)]
+pub(crate) enum Visit {
+    /// Closes it, if it is open, and opens it.
+    Open {
+        in_memory: bool,
+    },
+    /// Puts the keys that have a value and deletes the others, one by one. Opens it if need be.
+    Write(Vec<(Key, Option<Blob>)>),
+    ReadAll,
+    Close,
 }
 
 #[derive(Clone, Debug)]

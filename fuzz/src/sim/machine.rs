@@ -41,12 +41,16 @@ pub(super) struct Wreck {
 
 impl Machine {
     pub fn new(disk: SimDisk, seed: u64) -> Self {
-        let clock = Arc::new(ManualClock::new(EPOCH));
-        let env = Env::default().with_clock(clock.clone()).with_seed(seed);
-        let machine =
-            Self { disk, clock, env, watch: Arc::default(), is_full: false, past_faults: 0 };
+        let machine = Self::unwatched(disk, seed);
         machine.watch_disk();
         machine
+    }
+
+    /// One on whose disk no call is counted, failed or held.
+    pub fn unwatched(disk: SimDisk, seed: u64) -> Self {
+        let clock = Arc::new(ManualClock::new(EPOCH));
+        let env = Env::default().with_clock(clock.clone()).with_seed(seed);
+        Self { disk, clock, env, watch: Arc::default(), is_full: false, past_faults: 0 }
     }
 
     fn watch_disk(&self) {

@@ -5,6 +5,7 @@
 
 mod hold;
 mod machine;
+mod neighbour;
 mod reads;
 mod restart;
 mod session;
@@ -14,11 +15,12 @@ use tarndb::{Db, Error};
 use tarndb_io::sim::{Crash, SimDisk};
 
 use crate::Tally;
-use crate::history::{History, Job, Setup, Step};
+use crate::history::{History, Job, Setup, Step, Visit};
 use crate::model::Journal;
 use crate::verdict::{Verdict, Violation};
 use hold::Held;
 pub(crate) use machine::{FOLDER, Machine};
+use neighbour::Neighbour;
 use session::{Session, Unsettled};
 
 /// Why a step was cut short.
@@ -38,6 +40,7 @@ pub(crate) struct Run {
     /// Comes before the session, whose close would wait for it.
     held: Option<Held>,
     session: Option<Session>,
+    neighbour: Neighbour,
     unsettled: Option<Unsettled>,
     /// The worst crash since the database was last open.
     last_crash: Crash,
@@ -59,6 +62,7 @@ impl Run {
             journal: Journal::default(),
             held: None,
             session: None,
+            neighbour: Neighbour::new(!history.seed),
             unsettled: None,
             last_crash: Crash::Kill,
             is_certain: true,
@@ -90,6 +94,7 @@ impl Run {
             Step::ReadAll,
             Step::WaitIdle,
             Step::ReadAll,
+            Step::Neighbour(Visit::ReadAll),
             restart,
             Step::ReadAll,
         ])
@@ -166,6 +171,7 @@ impl Run {
             }
             Step::Hold { job, after_calls } => self.hold(job, after_calls)?,
             Step::Resume => self.resume()?,
+            Step::Neighbour(ref visit) => self.visit(visit)?,
             Step::Advance { ms } => {
                 self.journal.model.now += ms;
                 self.machine.clock.set(self.journal.model.now);
@@ -225,6 +231,15 @@ impl Run {
             }
             _ => Ok(()),
         }
+    }
+
+    fn visit(&mut self, visit: &Visit) -> Outcome {
+        // It might wait for memory that the held job is about to free.
+        if !matches!(visit, Visit::ReadAll) {
+            self.resume()?;
+        }
+        let budget = self.session()?.budget.clone();
+        Ok(self.neighbour.visit(visit, self.setup, &budget)?)
     }
 
     /// The engine's time stands still at the latest that it has seen. Making a cursor in a family

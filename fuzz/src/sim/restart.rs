@@ -20,7 +20,8 @@ impl Run {
         if closed.is_some() && self.machine.is_sound_since(self.faults_at_open) {
             self.files_at_close = Some(self.machine.disk.files().len());
         }
-        Ok(())
+        // The next opening has a new budget.
+        self.neighbour.close().map_err(|violation| violation.context("the neighbour"))
     }
 
     /// Ends the process without a word to the engine.
@@ -28,6 +29,7 @@ impl Run {
         self.last_crash = self.last_crash.max(self.machine.crash(crash));
         let _ = self.held.take().map(super::hold::Held::finish);
         self.session = None;
+        self.neighbour.kill();
         self.machine.clock.set(self.journal.model.now);
         self.tally.crashes += 1;
     }
