@@ -91,6 +91,13 @@ const STEPS: &[(usize, Maker)] = &[
     (16, |_| Step::Flush),
     (4, |_| Step::WaitIdle),
     (4, |g| Step::Compact(g.family())),
+    // A filter that comes to rows which are already cached.
+    (2, |g| {
+        let family = g.family();
+        let configure = g.configure(family);
+        g.planned.extend([Step::Compact(family), configure, Step::ReadAll]);
+        Step::Flush
+    }),
     (50, |g| Step::Work((0..=g.dice.skewed(8)).map(|_| g.dice.below(4)).collect())),
     (8, |g| Step::Tick(g.dice.within(1..=4))),
     (8, |g| Step::Hold {

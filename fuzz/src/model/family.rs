@@ -89,13 +89,14 @@ impl FamilyModel {
         self.get(key, now).filter(|_| is_found || !self.may_be_gone(key))
     }
 
-    /// Removes all that the filter rejects.
-    pub fn compact(&mut self, now: Timestamp) {
-        let before = self.clone();
-        let keeps = |key: &Key| before.get(key, now).is_none_or(|value| !value.ends_with(STALE));
-        if self.filters {
-            Rc::make_mut(&mut self.entries).retain(|key, _| keeps(key));
-        }
+    /// Removes the values that the filter rejects, and returns their keys.
+    pub fn compact(&mut self, now: Timestamp) -> Vec<Key> {
+        let is_rejected = |key: &&Key| {
+            self.filters && self.get(key, now).is_some_and(|value| value.ends_with(STALE))
+        };
+        let rejected: Vec<_> = self.entries.keys().filter(is_rejected).cloned().collect();
+        rejected.iter().for_each(|key| _ = self.replace(key, Vec::new()));
+        rejected
     }
 
     /// Gives `key` these elements, and returns those that it had.

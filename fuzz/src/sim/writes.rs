@@ -6,7 +6,7 @@ use tarndb_io::sim::Crash;
 
 use super::session::{Session, Unsettled, name};
 use super::{Outcome, Run};
-use crate::history::{Action, Job, Op, Span};
+use crate::history::{Action, Job, Op, Source, Span};
 use crate::verdict::Violation;
 
 /// Makes one change through the methods that [`tarndb::Family`] and [`Batch`] both have.
@@ -111,8 +111,9 @@ impl Run {
         self.resume()?;
         self.persist(|_| family.compact())?;
         let model = &mut self.journal.model;
-        model.families.entry(slot).and_modify(|family| family.compact(model.now));
-        Ok(())
+        let rejected = model.families.get_mut(&slot).map(|family| family.compact(model.now));
+        let source = Source { family: slot, snapshot: None };
+        rejected.iter().flatten().try_for_each(|key| self.get(source, key))
     }
 
     /// Makes a call after which all writes so far survive power loss.
