@@ -29,24 +29,32 @@
 
 mod background;
 mod budget;
+mod checkpoint;
 mod db;
 mod family;
 mod log;
 mod manifest;
 mod memtable;
 mod read;
+mod remote;
 mod salvage;
+mod savepoint;
 mod write;
 
 pub use budget::{Budget, BudgetUsage};
-pub use db::{Db, Durability, FamilyStats, Options, Stats};
+pub use checkpoint::{Checkpoint, CheckpointFile, CheckpointStore, Rebuild};
+pub use db::{Db, Durability, FamilyStats, Options, RemoteStats, Stats};
 pub use family::{Family, FamilyOptions, KeyBounds};
 pub use read::{Cursor, FamilyAt, Snapshot, Value};
 pub use salvage::{CheckReport, FamilyRepair, RepairReport, check, repair};
 pub use tarndb_compaction::merge::{Merge, MergeError, MergeOperator};
 pub use tarndb_io::{Clock, Env, Error, ErrorKind, ManualClock, Result, SystemClock, Timestamp};
+pub use tarndb_remote::{
+    CheckpointInfo, Collected, Progress, Retries, Saved, SharedFile, StoreTraffic,
+    Token as CheckpointId, Transfer, Unfinished, object_store,
+};
 pub use tarndb_sst::key::{KeyRange, Prefix};
-pub use write::Batch;
+pub use write::{Batch, BulkLoad};
 
 /// The longest value, counted as `get` returns it: the largest array that a JVM can hold.
 pub const MAX_VALUE_LEN: usize = (1 << 31) - 9;

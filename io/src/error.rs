@@ -29,7 +29,7 @@ pub enum ErrorKind {
     NotFound,
     /// Another change got there first.
     Conflict,
-    /// The database was closed.
+    /// The database was closed, or the transfer cancelled.
     Closed,
     /// This version, or this way of opening, cannot do that.
     Unsupported,

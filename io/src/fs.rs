@@ -11,6 +11,9 @@ use std::sync::Arc;
 
 use crate::Result;
 
+/// Immutable files are checksummed as a whole, and sent to object stores, in parts of this size.
+pub const PART_BYTES: u64 = 4 << 20;
+
 /// Who else may hold a folder's lock at the same time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LockMode {
@@ -28,6 +31,11 @@ pub trait FileSystem: Debug + Send + Sync {
     /// Creates `dir` and its parents where they are missing, durably.
     fn create_dir(&self, dir: &Path) -> Result<()>;
 
+    /// Removes `dir`, which is empty.
+    fn remove_dir(&self, _dir: &Path) -> Result<()> {
+        Ok(())
+    }
+
     /// The names in `dir`, sorted.
     fn list(&self, dir: &Path) -> Result<Vec<String>>;
 
@@ -37,7 +45,16 @@ pub trait FileSystem: Debug + Send + Sync {
     /// Creates an empty file, in place of any that has the name.
     fn create(&self, path: &Path) -> Result<Arc<dyn WriteFile>>;
 
-    /// Opens a file that no longer changes.
+    /// Opens a file that is there, to write over or to sync.
+    fn reopen(&self, path: &Path) -> Result<Arc<dyn WriteFile>>;
+
+    /// Gives the synced, immutable file at `from` the new name `to` as well. Where it cannot have
+    /// two names, `to` is a synced copy.
+    fn link(&self, from: &Path, to: &Path) -> Result<()> {
+        copy(&*self.open(from)?, &*self.create(to)?)
+    }
+
+    /// Opens a file whose size no longer changes.
     fn open(&self, path: &Path) -> Result<Arc<dyn ReadFile>>;
 
     /// Renames a file within its folder, atomically replacing `to`.
@@ -53,6 +70,18 @@ pub trait FileSystem: Debug + Send + Sync {
     fn read_many(&self, requests: &mut [ReadRequest<'_>]) -> Result<()> {
         requests.iter_mut().try_for_each(|read| read.file.read_at(read.offset, read.buf))
     }
+}
+
+/// Writes all of `from` to `to`, and syncs that.
+pub fn copy(from: &dyn ReadFile, to: &dyn WriteFile) -> Result<()> {
+    let mut bytes = Vec::new();
+    for offset in (0..from.size()).step_by(PART_BYTES as usize) {
+        bytes.resize((from.size() - offset).min(PART_BYTES) as usize, 0);
+        from.read_at(offset, &mut bytes)?;
+        to.write_at(offset, &bytes)?;
+        to.write_back(offset, bytes.len() as u64);
+    }
+    to.sync()
 }
 
 /// One read of [`FileSystem::read_many`].
@@ -75,6 +104,18 @@ pub trait ReadFile: Any + Send + Sync {
 
     /// Starts fetching bytes that will be read soon, without waiting for them.
     fn read_ahead(&self, _offset: u64, _len: u64) {}
+}
+
+/// A file that lies in an object store, behind a cache that verifies nothing itself.
+pub trait RemoteFile: ReadFile {
+    /// Where the byte at `offset` is kept, for a message.
+    fn place(&self, offset: u64) -> String;
+
+    /// How far ahead of a long scan it is worth fetching.
+    fn read_ahead_bytes(&self) -> u64;
+
+    /// Drops these bytes from the cache, as they have failed their checksum.
+    fn distrust(&self, offset: u64, len: u64);
 }
 
 /// A file open for writing. What a call has written survives the death of the process.

@@ -16,10 +16,13 @@ mod words;
 
 pub use clock::{Clock, ManualClock, SystemClock, Timestamp};
 pub use counter::Counter;
-pub use disk::Disk;
+pub use disk::{Disk, appended_size};
 pub use env::Env;
 pub use error::{Error, ErrorKind, Result};
-pub use fs::{Appender, DirLock, FileSystem, LockMode, ReadFile, ReadRequest, WriteFile};
+pub use fs::{
+    Appender, DirLock, FileSystem, LockMode, PART_BYTES, ReadFile, ReadRequest, RemoteFile,
+    WriteFile, copy,
+};
 pub use memory::{Charge, Memory};
 pub use ram::RamDisk;
 pub use scratch::Scratch;

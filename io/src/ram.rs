@@ -30,6 +30,10 @@ impl RamDisk {
         Self { files: Mutex::default(), memories }
     }
 
+    fn find(&self, path: &Path) -> Result<Arc<RamFile>> {
+        self.files.lock().get(path).cloned().ok_or_else(|| missing("open", path))
+    }
+
     fn take(&self, action: &str, path: &Path) -> Result<Arc<RamFile>> {
         self.files.lock().remove(path).ok_or_else(|| missing(action, path))
     }
@@ -63,8 +67,12 @@ impl FileSystem for RamDisk {
         Ok(file)
     }
 
+    fn reopen(&self, path: &Path) -> Result<Arc<dyn WriteFile>> {
+        Ok(self.find(path)?)
+    }
+
     fn open(&self, path: &Path) -> Result<Arc<dyn ReadFile>> {
-        Ok(self.files.lock().get(path).ok_or_else(|| missing("open", path))?.clone())
+        Ok(self.find(path)?)
     }
 
     fn rename(&self, from: &Path, to: &Path) -> Result<()> {

@@ -198,6 +198,24 @@ impl Rules<'_> {
         Ok((!needless).then_some(entry))
     }
 
+    /// Like [`compact`](Self::compact) at the bottom, with `stamp` on whatever has none. The result
+    /// means the same whichever TTLs its family has had.
+    pub fn settle<'a>(
+        &self,
+        key: &[u8],
+        entry: Entry<'a>,
+        stamp: Option<Timestamp>,
+        [compacted, stamped]: &'a mut [Buffer; 2],
+    ) -> Result<Option<Entry<'a>>> {
+        let kept = self.compact(key, entry, true, compacted)?;
+        let Some(kept) = kept.filter(|_| stamp.is_some()) else { return Ok(kept) };
+        let out = stamped.reset();
+        kept.frames().try_for_each(|frame| {
+            frame.map(|it| Frame { stamp: it.stamp.or(stamp), ..it }.write(out))
+        })?;
+        Ok(Some(Entry { kind: Kind::Frames, bytes: stamped }))
+    }
+
     fn compact_frames<'a>(
         &self,
         key: &[u8],

@@ -70,12 +70,20 @@ impl RunCursor {
     fn enter(&mut self, mut position: usize, key: Option<&[u8]>) -> Result<bool> {
         while self.tables.contains(&position) {
             let table = &self.run.tables()[position];
+            let read_bytes = self
+                .cursor
+                .as_ref()
+                .filter(|_| key.is_none())
+                .map_or(0, TableCursor::remote_bytes_read);
             let cursor = match &mut self.cursor {
                 Some(cursor) if self.table == position => cursor,
                 slot => {
                     slot.insert(TableCursor::new(table.table.clone(), self.direction, self.access))
                 }
             };
+            let follower =
+                Some(self.direction.after(position)).filter(|it| self.tables.contains(it));
+            cursor.carry_on(read_bytes, follower.map(|it| &self.run.tables()[it].table));
             (self.table, self.clipped) = (position, table.is_clipped());
             let gap = key
                 .filter(|key| table.range.contains(key))

@@ -1,6 +1,7 @@
 //! Chooses which runs to merge. Rewriting is what costs, so it happens only for a reason:
 //!
-//! - **Space.** Enough of the tree is garbage, or enough of a run has expired.
+//! - **Space.** Enough of the tree is garbage, or enough of a run has expired. When writes stop,
+//!   clipped tables lose their dead keys too.
 //! - **Reads.** Some runs have cost readers as much as merging them would. A family that nobody
 //!   reads thus stays tiered, and one that is read hard becomes one level.
 //! - **A pause.** When writes stop, tiers are merged into levels, of which there are few.
@@ -62,7 +63,11 @@ pub fn choose(survey: &Survey) -> Option<Choice> {
         (survey.run_count >= RUNS_TO_FORCE_MERGE)
             .then(|| counts().min_by_key(|&count| cost_per_run(&survey.runs[..count])))?
     };
-    counts().find(due).or_else(forced).map(newest)
+    let clipped = || {
+        let position = survey.runs.iter().position(|run| survey.idle && run.is_clipped)?;
+        Some(Choice { runs: position..position + 1, thorough: true })
+    };
+    counts().find(due).or_else(forced).map(newest).or_else(clipped)
 }
 
 fn needs_cleaning(survey: &Survey) -> bool {
@@ -113,7 +118,8 @@ mod tests {
         let runs = sizes.iter().map(|&size| {
             let bytes = f64::from(size) * 1e6;
             merge_bytes += bytes;
-            RunSurvey { bytes, merge_bytes, expired: 0.0, read_cost: f64::from(read_mb) * 1e6 }
+            let read_cost = f64::from(read_mb) * 1e6;
+            RunSurvey { bytes, merge_bytes, read_cost, ..RunSurvey::default() }
         });
         Survey { runs: runs.collect(), run_count: sizes.len(), ..Survey::default() }
     }

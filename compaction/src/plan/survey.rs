@@ -77,6 +77,8 @@ pub struct RunSurvey {
     pub merge_bytes: f64,
     /// The share of it that has expired.
     pub expired: f64,
+    /// Whether any of its tables has keys that no longer count.
+    pub is_clipped: bool,
     /// See [`Situation::read_cost`].
     pub read_cost: f64,
 }
@@ -128,6 +130,7 @@ impl RunSurvey {
             bytes,
             merge_bytes: overlapping.map(|cluster| raw_bytes(cluster.tables)).sum(),
             expired: expired.sum::<f64>() / bytes.max(1.0),
+            is_clipped: run.tables().iter().any(TableRef::is_clipped),
             read_cost: (situation.read_cost)(run.id()) as f64,
         }
     }

@@ -14,21 +14,21 @@ use crate::tree::ValueFiles;
 /// Values and list elements of at least this many bytes are stored apart.
 pub(super) const LARGE_BYTES: usize = 4 << 10;
 
-pub(super) struct LargeValues<'a> {
+pub(super) struct LargeValues {
     folder: Arc<Folder>,
-    vacate: &'a BTreeSet<FileId>,
+    vacate: BTreeSet<FileId>,
     file_bytes: u64,
     file: Option<FileWriter>,
     /// The input's files, and the finished ones of the output.
     files: ValueFiles,
 }
 
-impl<'a> LargeValues<'a> {
-    pub fn new(folder: &Arc<Folder>, recipe: &Recipe<'_>, vacate: &'a BTreeSet<FileId>) -> Self {
+impl LargeValues {
+    pub fn new(folder: &Arc<Folder>, recipe: &Recipe<'_>, vacate: &BTreeSet<FileId>) -> Self {
         let files = recipe.rules.values.clone();
         Self {
             folder: folder.clone(),
-            vacate,
+            vacate: vacate.clone(),
             file_bytes: recipe.size.raw_bytes,
             file: None,
             files,

@@ -14,7 +14,7 @@ use tarndb_sst::table::{Access, TableSettings};
 use crate::merge::{MergeCursor, Rules, RunCursor};
 use crate::plan::{Plan, expired_share};
 use crate::tree::{Tables, Tree};
-pub use output::{Footer, Output};
+pub use output::{Footer, OpenRun, Output};
 
 const MIN_TABLE_BYTES: u64 = 4 << 10;
 const MAX_TABLE_BYTES: u64 = 128 << 20;
@@ -56,6 +56,12 @@ impl TableSize {
                 .clamp(TableSettings::MIN_BLOCK_BYTES, TableSettings::MAX_BLOCK_BYTES),
             bottom_filter: if is_tight { FilterKind::Fuse } else { FilterKind::Bloom },
         }
+    }
+
+    /// The same, with tables of no more than `raw_bytes`.
+    #[must_use]
+    pub fn at_most(self, raw_bytes: u64) -> Self {
+        Self { raw_bytes: self.raw_bytes.min(raw_bytes.max(MIN_TABLE_BYTES)), ..self }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tarndb_io::Result;
 use tarndb_sst::Buffer;
-use tarndb_sst::entry::Kind;
+use tarndb_sst::entry::{Entry, Kind};
 use tarndb_sst::file::{FileKind, FileWriter, Folder, to_bytes};
 use tarndb_sst::key::{Key, KeyRange, RangeSet};
 use tarndb_sst::table::{Table, TableInfo, TableWriter};
@@ -12,7 +12,7 @@ use tarndb_sst::table::{Table, TableInfo, TableWriter};
 use super::large::{LARGE_BYTES, LargeValues};
 use super::{Recipe, Target};
 use crate::merge::{MergeCursor, Source};
-use crate::tree::{TableRef, Tables};
+use crate::tree::{TableRef, Tables, ValueFiles};
 
 /// A file takes further tables while it is smaller than this.
 const SHARED_FILE_BYTES: u64 = 1 << 20;
@@ -28,7 +28,21 @@ pub struct Output {
     /// The tables in `file`, and for each the run that it belongs to.
     footer: Footer,
     owners: Vec<usize>,
-    runs: Vec<Tables>,
+    /// The tables of the finished files, each with its run.
+    tables: Vec<(usize, TableRef)>,
+    /// For each finished run, the files of its large values.
+    values: Vec<ValueFiles>,
+}
+
+/// A run that an [`Output`] is writing. Every call must be given the same recipe and target.
+pub struct OpenRun {
+    deleted: RangeSet,
+    large: LargeValues,
+    compacted: Buffer,
+    separated: Buffer,
+    table: Option<(FileWriter, TableWriter)>,
+    table_start: Key,
+    keeps_values: bool,
 }
 
 impl Output {
@@ -39,7 +53,8 @@ impl Output {
             file: None,
             footer: Vec::new(),
             owners: Vec::new(),
-            runs: Vec::new(),
+            tables: Vec::new(),
+            values: Vec::new(),
         }
     }
 
@@ -52,47 +67,87 @@ impl Output {
         recipe: &Recipe<'_>,
         target: &Target<'_>,
     ) -> Result<()> {
-        self.runs.push(Tables::default());
-        let deleted = if target.bottom { RangeSet::default() } else { deleted };
-        let mut large = LargeValues::new(&self.folder, recipe, target.vacate);
-        let (mut compacted, mut separated) = (Buffer::default(), Buffer::default());
-        let mut open: Option<(FileWriter, TableWriter)> = None;
-        let mut table_start = Key::new();
-        let keeps_values = recipe.rules.keeps_plain_values();
+        let mut run = self.begin_run(deleted, recipe, target);
         input.seek(Some(&[]))?;
         while input.advance()? {
-            let (key, mut entry) = input.current();
-            if !(keeps_values && entry.kind == Kind::Value && entry.bytes.len() < LARGE_BYTES) {
-                let Some(kept) = recipe.rules.compact(key, entry, target.bottom, &mut compacted)?
-                else {
-                    continue;
-                };
-                entry = large.separate(kept, &mut separated)?;
-            }
-            // The slack lets a step, whose size is an estimate, come out as one table.
-            let is_full = |(_, table): &mut (_, TableWriter)| {
-                let census = table.census();
-                census.raw_bytes >= recipe.size.raw_bytes * 3 / 2
-                    || census.entries >= recipe.size.max_entries
+            let (key, entry) = input.current();
+            self.add(&mut run, key, entry, recipe, target)?;
+        }
+        self.end_run(run, recipe, target)
+    }
+
+    /// Begins the next run, which has the `deleted` ranges.
+    pub fn begin_run(
+        &self,
+        deleted: RangeSet,
+        recipe: &Recipe<'_>,
+        target: &Target<'_>,
+    ) -> OpenRun {
+        OpenRun {
+            deleted: if target.bottom { RangeSet::default() } else { deleted },
+            large: LargeValues::new(&self.folder, recipe, target.vacate),
+            compacted: Buffer::default(),
+            separated: Buffer::default(),
+            table: None,
+            table_start: Key::new(),
+            keeps_values: recipe.rules.keeps_plain_values(),
+        }
+    }
+
+    /// Writes what must be kept of `entry`. Keys must ascend.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        run: &mut OpenRun,
+        key: &[u8],
+        entry: Entry<'_>,
+        recipe: &Recipe<'_>,
+        target: &Target<'_>,
+    ) -> Result<()> {
+        let mut entry = entry;
+        if !(run.keeps_values && entry.kind == Kind::Value && entry.bytes.len() < LARGE_BYTES) {
+            let Some(kept) = recipe.rules.compact(key, entry, target.bottom, &mut run.compacted)?
+            else {
+                return Ok(());
             };
-            if let Some(full) = open.take_if(is_full) {
-                self.end_table(full, recipe, &deleted, &KeyRange::new(&table_start, Some(key)))?;
-                table_start = Key::from_slice(key);
-            }
-            let (file, table) = match &mut open {
-                Some(open) => open,
-                None => open.insert(self.start_table(recipe, target)?),
-            };
-            table.add(file, key, entry)?;
+            entry = run.large.separate(kept, &mut run.separated)?;
         }
-        if open.is_none() && !deleted.ranges().is_empty() {
-            open = Some(self.start_table(recipe, target)?);
+        // The slack lets a step, whose size is an estimate, come out as one table.
+        let is_full = |(_, table): &mut (_, TableWriter)| {
+            let census = table.census();
+            census.raw_bytes >= recipe.size.raw_bytes * 3 / 2
+                || census.entries >= recipe.size.max_entries
+        };
+        if let Some(full) = run.table.take_if(is_full) {
+            self.end_table(
+                full,
+                recipe,
+                &run.deleted,
+                &KeyRange::new(&run.table_start, Some(key)),
+            )?;
+            run.table_start = Key::from_slice(key);
         }
-        if let Some(last) = open {
-            self.end_table(last, recipe, &deleted, &KeyRange::new(&table_start, None))?;
+        let (file, table) = match &mut run.table {
+            Some(open) => open,
+            none => none.insert(self.start_table(recipe, target)?),
+        };
+        table.add(file, key, entry)
+    }
+
+    /// Ends a run.
+    pub fn end_run(
+        &mut self,
+        mut run: OpenRun,
+        recipe: &Recipe<'_>,
+        target: &Target<'_>,
+    ) -> Result<()> {
+        if run.table.is_none() && !run.deleted.ranges().is_empty() {
+            run.table = Some(self.start_table(recipe, target)?);
         }
-        let run = self.runs.len() - 1;
-        self.runs[run].values = large.finish()?;
+        if let Some(last) = run.table {
+            self.end_table(last, recipe, &run.deleted, &KeyRange::new(&run.table_start, None))?;
+        }
+        self.values.push(run.large.finish()?);
         Ok(())
     }
 
@@ -118,7 +173,7 @@ impl Output {
     ) -> Result<()> {
         let info = table.finish(&mut file, deleted.within(bounds).collect::<Vec<_>>().into())?;
         self.footer.push((recipe.label.to_vec(), info));
-        self.owners.push(self.runs.len() - 1);
+        self.owners.push(self.values.len());
         if self.file.insert(file).size() >= SHARED_FILE_BYTES {
             self.end_file()?;
         }
@@ -130,7 +185,7 @@ impl Output {
         let Some(file) = self.file.take() else { return Ok(()) };
         let file = file.finish(&to_bytes(&self.footer)?)?;
         for ((_, info), run) in self.footer.drain(..).zip(self.owners.drain(..)) {
-            self.runs[run].refs.push(TableRef::whole(Table::new(file.clone(), info)));
+            self.tables.push((run, TableRef::whole(Table::new(file.clone(), info))));
         }
         Ok(())
     }
@@ -138,6 +193,9 @@ impl Output {
     /// Syncs the last file, and returns the runs in the order in which they were written.
     pub fn finish(mut self) -> Result<Vec<Tables>> {
         self.end_file()?;
-        Ok(self.runs)
+        let mut runs: Vec<_> =
+            self.values.into_iter().map(|values| Tables { refs: Vec::new(), values }).collect();
+        self.tables.into_iter().for_each(|(run, table)| runs[run].refs.push(table));
+        Ok(runs)
     }
 }

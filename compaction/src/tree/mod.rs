@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use run::{Run, RunId, TableRef};
 use tarndb_sst::file::StoredFile;
-use tarndb_sst::key::RangeSet;
+use tarndb_sst::key::{KeyRange, RangeSet};
 pub use values::ValueFiles;
 
 /// Tables that do not overlap, in order, with the large values that they refer to.
@@ -64,6 +64,38 @@ impl Tree {
     /// Every file that the tree needs, some of them more than once.
     pub fn files(&self) -> impl Iterator<Item = &Arc<StoredFile>> {
         self.tables().map(|table| table.table.file()).chain(self.values.files())
+    }
+
+    /// From its first key or range tombstone to its last, unless it is empty.
+    pub fn span(&self) -> Option<KeyRange> {
+        self.tables().map(|table| table.range.clone()).reduce(|mut span, range| {
+            span.extend(&range);
+            span
+        })
+    }
+
+    /// The part of the tree that lies within `bounds`.
+    #[must_use]
+    pub fn within(&self, bounds: &KeyRange) -> Self {
+        let clip = |run: &Arc<Run>| {
+            Run::new(
+                run.id(),
+                run.tables().iter().filter_map(|table| table.within(bounds)).collect(),
+            )
+        };
+        Self::new(self.runs.iter().map(clip).collect(), self.values.clone())
+    }
+
+    /// One tree of `parts`, whose spans ascend and do not overlap. Their oldest runs become one,
+    /// and so on upward.
+    pub fn side_by_side(parts: &[Self]) -> Self {
+        let depth = parts.iter().map(|part| part.runs.len()).max().unwrap_or_default();
+        let run = |height: usize| {
+            let runs = parts.iter().filter_map(|part| part.runs.iter().nth_back(height));
+            Run::new(RunId(height as u64), runs.flat_map(|run| run.tables()).cloned().collect())
+        };
+        let values = parts.iter().fold(ValueFiles::default(), |all, part| all.and(&part.values));
+        Self::new((0..depth).rev().map(run).collect(), values)
     }
 
     /// The tree with a newest run of `tables`, and without the tables that `deleted` covers.

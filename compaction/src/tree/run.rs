@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use tarndb_io::Result;
-use tarndb_sst::key::{KeyIndex, KeyRange, RangeSet};
+use tarndb_sst::key::{KeyIndex, KeyRange, RangeSet, head};
 use tarndb_sst::table::{Census, Table};
 
 use crate::plan::RunSummary;
@@ -53,6 +53,21 @@ impl TableRef {
             return Ok(None);
         }
         Ok(self.table.deleted_around(key)?.and_then(|deleted| deleted.intersection(&self.range)))
+    }
+
+    /// What lies within `bounds`. Its share is guessed from the keys, so that nothing is read.
+    pub(super) fn within(&self, bounds: &KeyRange) -> Option<Self> {
+        let range = self.range.intersection(bounds)?;
+        let skip = self.range.shared_len();
+        let place = |key: Option<&[u8]>| {
+            key.map_or(u64::MAX, |key| head(key.get(skip..).unwrap_or_default()))
+        };
+        let width = |range: &KeyRange| {
+            let end = range.end().filter(|end| end.starts_with(&self.range.start[..skip]));
+            place(end).saturating_sub(place(Some(&range.start))) as f64 + 1.0
+        };
+        let share = self.share * (width(&range) / width(&self.range)).clamp(0.01, 1.0);
+        Some(Self { range, table: self.table.clone(), share })
     }
 
     /// What is left outside `holes`.

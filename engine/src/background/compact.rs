@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tarndb_compaction::plan::{Plan, Situation, Survey, choose};
-use tarndb_compaction::rewrite::{Output, TableSize, compact};
+use tarndb_compaction::rewrite::{Output, compact};
 use tarndb_compaction::tree::{RunId, Tree};
 use tarndb_io::Result;
 
@@ -12,6 +12,7 @@ use super::{warm, with_recipe};
 use crate::db::Core;
 use crate::family::FamilyState;
 use crate::manifest::Edit;
+use crate::remote::open_together;
 
 impl Core {
     /// The merge that is due among the runs that are not `busy`. `births` has the family's read
@@ -32,10 +33,13 @@ impl Core {
             forced,
             expiry: view.expiry(self),
             overdue: view.config.settings.aging.map_or(0, |aging| aging.overdue(self.now())),
-            size: TableSize::new(self.budget.limit_bytes(), &view.tree),
+            size: self.table_size(&view.tree),
             is_busy: &|id| busy.contains(&id),
             read_cost: &|id| births.get(&id).map_or(0, |birth| read_cost - birth),
         };
+        if self.tier.is_some() {
+            open_together(&view.tree)?;
+        }
         let survey = Survey::of(&view.tree, &situation)?;
         choose(&survey).map(|choice| Plan::new(&view.tree, survey, &choice, &situation)).transpose()
     }

@@ -109,7 +109,9 @@ impl Core {
         });
         match installed {
             Ok(families) => {
-                schedule.flushes.pop_front();
+                // No later generation can be installed before this lock is let go.
+                let checkpoints = schedule.flushes.pop_front()?.checkpoints;
+                checkpoints.iter().for_each(|cut| cut.take_image(self));
                 schedule.flush_trouble.streak = 0;
                 families.into_iter().for_each(|id| schedule.mark_stale(id));
                 self.report_sealed(schedule);
@@ -211,6 +213,7 @@ impl Core {
         let written = self.writer.lock().take_written();
         let paused = self.schedule.lock().tick(&written);
         self.seal_to_free_space(|id| paused.contains(&id));
+        self.tier.iter().for_each(|tier| tier.tick(self));
     }
 
     /// Seals if a flush would free disk space that no write is coming to free.

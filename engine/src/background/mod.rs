@@ -14,14 +14,14 @@ pub(crate) use flush::Generation;
 pub(crate) use pool::Pool;
 pub(crate) use schedule::Schedule;
 
+use tarndb_compaction::merge::Expiry;
 use tarndb_compaction::rewrite::{Recipe, TableSize};
-use tarndb_compaction::tree::Tables;
+use tarndb_compaction::tree::{Tables, Tree};
 use tarndb_io::Result;
 use tarndb_sst::file::to_bytes;
 
 use crate::db::Core;
 use crate::family::{FamilyState, View};
-use crate::manifest::Label;
 
 /// Calls `rewrite` with the recipe for tables of `family` as it is in `view`.
 fn with_recipe<T>(
@@ -30,16 +30,24 @@ fn with_recipe<T>(
     view: &View,
     rewrite: impl FnOnce(Recipe<'_>) -> Result<T>,
 ) -> Result<T> {
-    let settings = &view.config.settings;
-    let label =
-        to_bytes(&Label { id: family.id, name: family.name.clone(), settings: settings.clone() })?;
-    let size = TableSize::new(core.budget.limit_bytes(), &view.tree);
-    rewrite(Recipe {
-        label: &label,
-        rules: view.rules(view.expiry(core)),
-        prefix: settings.prefix,
-        size,
-    })
+    rewrite(view.recipe(
+        &to_bytes(&family.label(view))?,
+        view.expiry(core),
+        core.table_size(&view.tree),
+    ))
+}
+
+impl Core {
+    pub fn table_size(&self, tree: &Tree) -> TableSize {
+        let size = TableSize::new(self.budget.limit_bytes(), tree);
+        self.tier.as_ref().map_or(size, |tier| size.at_most(tier.max_table_bytes()))
+    }
+}
+
+impl View {
+    pub fn recipe<'a>(&'a self, label: &'a [u8], expiry: Expiry, size: TableSize) -> Recipe<'a> {
+        Recipe { label, rules: self.rules(expiry), prefix: self.config.settings.prefix, size }
+    }
 }
 
 /// Readies new `tables` of a family that is being read, so that readers need not. Nothing is older

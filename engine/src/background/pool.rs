@@ -48,13 +48,13 @@ impl Pool {
         let mut state = self.state.lock();
         while state.started_threads < self.threads {
             let pool = self.clone();
-            std::thread::Builder::new()
-                .name("tarndb".to_owned())
-                .spawn(move || pool.work())
-                .map_err(|cause| {
-                    Error::new(ErrorKind::Io, format!("cannot start a background thread: {cause}"))
-                })?;
+            spawn("tarndb", move || pool.work())?;
             state.started_threads += 1;
+        }
+        // Transfers mostly wait, and must not keep other databases' flushes from the threads.
+        if core.tier.is_some() && self.threads > 0 {
+            let (pool, core) = (self.clone(), Arc::downgrade(core));
+            spawn("tarndb-transfer", move || pool.transfer(&core))?;
         }
         state.members.push(Arc::downgrade(core));
         drop(state);
@@ -114,6 +114,22 @@ impl Pool {
         }
     }
 
+    fn transfer(&self, core: &Weak<Core>) {
+        loop {
+            let seen = self.changes();
+            let open = core.upgrade().filter(|core| core.check_open().is_ok());
+            match open.map(|core| core.run_transfer()) {
+                None => return,
+                Some(true) => {}
+                Some(false) => self.sleep(seen, Instant::now() + TICK),
+            }
+        }
+    }
+
+    pub fn has_threads(&self) -> bool {
+        self.threads > 0
+    }
+
     pub fn tick(&self) {
         self.members().iter().for_each(|member| member.tick());
     }
@@ -129,7 +145,17 @@ impl Pool {
         members.rotate_left(turn);
         let mut urgencies = Urgency::ALL;
         urgencies.rotate_left(choice % Urgency::ALL.len());
-        urgencies.into_iter().any(|urgency| members.iter().any(|member| member.run_job(urgency)))
+        let run_job = || {
+            urgencies
+                .into_iter()
+                .any(|urgency| members.iter().any(|member| member.run_job(urgency)))
+        };
+        let transfer = || self.threads == 0 && members.iter().any(|member| member.run_transfer());
+        if (choice / Urgency::ALL.len()).is_multiple_of(2) {
+            run_job() || transfer()
+        } else {
+            transfer() || run_job()
+        }
     }
 
     /// Waits until `is_done`. A pool without threads borrows the caller's.
@@ -156,4 +182,11 @@ impl Pool {
             self.sleep(seen, until);
         }
     }
+}
+
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let spawned = std::thread::Builder::new().name(name.to_owned()).spawn(work);
+    spawned.map(drop).map_err(|cause| {
+        Error::new(ErrorKind::Io, format!("cannot start a background thread: {cause}"))
+    })
 }

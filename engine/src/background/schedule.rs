@@ -8,6 +8,7 @@ use tarndb_compaction::tree::{RunId, Tables};
 use tarndb_io::Error;
 
 use super::Generation;
+use crate::checkpoint::Cut;
 use crate::family::{FamilyId, FamilyState};
 
 /// A family is idle after this many ticks without a write.
@@ -35,6 +36,8 @@ pub(super) struct Flush {
     /// Its tables, once they are written.
     pub written: Option<Arc<Vec<Tables>>>,
     pub is_running: bool,
+    /// The checkpoints that end with it.
+    pub checkpoints: Vec<Arc<Cut>>,
 }
 
 /// The compaction of one family.

@@ -8,6 +8,7 @@ use tarndb_io::Result;
 
 use super::Generation;
 use super::schedule::{Flush, Schedule};
+use crate::checkpoint::Cut;
 use crate::db::Core;
 use crate::family::FamilyId;
 
@@ -18,6 +19,7 @@ impl Core {
             generation: Arc::new(generation),
             written: None,
             is_running: false,
+            checkpoints: Vec::new(),
         });
         self.report_sealed(&schedule);
         drop(schedule);
@@ -32,6 +34,29 @@ impl Core {
             parts.iter().map(|flush| &*flush.generation),
         ));
         self.raise_barrier(number);
+    }
+
+    /// Has `cut` take its image at the moment when the tables hold all that is sealed now, which
+    /// may be this one. The caller excludes writes.
+    pub fn schedule_cut(&self, cut: &Arc<Cut>) {
+        match self.schedule.lock().flushes.back_mut() {
+            Some(flush) => flush.checkpoints.push(cut.clone()),
+            None => cut.take_image(self),
+        }
+    }
+
+    /// Waits until every checkpoint has its image, which a change to a family must not reach.
+    pub fn wait_for_checkpoints(&self) -> Result<()> {
+        let schedule = self.schedule.lock();
+        let last = schedule.flushes.iter().rfind(|flush| !flush.checkpoints.is_empty());
+        let generation = last.map(|flush| flush.generation.number);
+        drop(schedule);
+        generation.map_or(Ok(()), |generation| self.wait_flushed(generation))
+    }
+
+    /// The oldest generation that is sealed and not yet in tables.
+    pub fn oldest_unflushed(&self) -> Option<u64> {
+        self.schedule.lock().flushes.front().map(|flush| flush.generation.number)
     }
 
     /// Makes writes wait until `generation` is in tables.
@@ -125,11 +150,14 @@ impl Core {
         if self.read_only {
             return Ok(());
         }
-        self.seal_to_free_space(|_| true);
+        match self.tier {
+            Some(_) => _ = self.seal(),
+            None => self.seal_to_free_space(|_| true),
+        }
         self.schedule.lock().idle_waiters += 1;
         let idle = self.wait_until_idle();
         self.schedule.lock().idle_waiters -= 1;
-        idle
+        idle.and_then(|()| self.tier.as_ref().map_or(Ok(()), |tier| tier.settle(self)))
     }
 
     fn wait_until_idle(&self) -> Result<()> {

@@ -13,6 +13,8 @@ use tarndb_io::Result;
 
 use crate::db::Core;
 use crate::manifest::Edit;
+use crate::remote::Tier;
+use crate::write::Writer;
 
 /// A generation is sealed once this many times its growing bytes more would not fit. That is the
 /// room for the writes during its flush; one whose keys are overwritten in place needs none.
@@ -39,6 +41,10 @@ pub(crate) struct Buffers {
 impl Buffers {
     pub fn bytes(&self) -> usize {
         self.active_bytes.load(Relaxed) + self.sealed_bytes.load(Relaxed)
+    }
+
+    pub fn active_bytes(&self) -> usize {
+        self.active_bytes.load(Relaxed)
     }
 
     pub fn set_active(&self, bytes: usize, growing_bytes: usize) {
@@ -115,9 +121,13 @@ impl Core {
     #[cold]
     pub fn relieve(&self) {
         self.budget.cache().trim();
-        if self.writer.lock().log_is_full(self) {
+        let max_bytes = self.tier.as_ref().map_or(u64::MAX, Tier::max_generation_bytes);
+        let is_full = |writer: &Writer| {
+            writer.log_is_full(self) || self.buffers.active_bytes() as u64 >= max_bytes
+        };
+        if is_full(&self.writer.lock()) {
             let mut writer = self.exclude_writes();
-            if writer.log_is_full(self) {
+            if is_full(&writer) {
                 writer.seal(self);
             }
         }
@@ -132,6 +142,7 @@ impl Core {
         if load.is_past(1.0 - PACED_SHARE)
             || self.buffers.most_runs() >= RUNS_TO_SLOW_WRITES
             || self.is_cramped()
+            || self.tier.as_ref().is_some_and(|tier| tier.is_crowded(self))
         {
             self.needs_attention.store(true, Release);
         }
@@ -142,9 +153,13 @@ impl Core {
     pub fn attend(&self, only_deletes: bool) -> Result<()> {
         self.check_writable()?;
         let asked = self.attention_asked();
+        drop(self.load_gate.lock());
         self.wait_for_barrier()?;
         if self.manifest_in_doubt.load(Acquire) {
             self.catalog.lock().commit(self, Edit::default())?;
+        }
+        if let Some(tier) = &self.tier {
+            tier.make_room_for_writes(self)?;
         }
         let (pool, load) = (self.budget.pool(), Load::of(self));
         let extra_runs = (self.buffers.most_runs() + 1).saturating_sub(RUNS_TO_SLOW_WRITES) as u32;

@@ -16,6 +16,7 @@ use super::stats::Work;
 use crate::background::Schedule;
 use crate::budget::Buffers;
 use crate::manifest::Catalog;
+use crate::remote::Tier;
 use crate::write::{Queue, Writer};
 use crate::{Budget, Durability};
 
@@ -24,6 +25,8 @@ pub(crate) struct Core {
     pub hold: Mutex<Option<DirLock>>,
     /// Held while a family is created, changed or dropped.
     pub family_changes: Mutex<()>,
+    /// Held by a bulk load while it waits for its place in the history. Writes wait for it.
+    pub load_gate: Mutex<()>,
     /// Synced writes wait here, and its leader excludes all who change the writer.
     pub queue: Queue,
     pub writer: CachePadded<Mutex<Writer>>,
@@ -31,7 +34,13 @@ pub(crate) struct Core {
     pub schedule: Mutex<Schedule>,
 
     /// Tells this opening from all others in the process.
-    pub identity: u64,
+    pub opening: u64,
+    /// See [`Manifest::identity`](crate::manifest::Manifest::identity).
+    pub identity: u128,
+    /// The object store that has its tables, if one does.
+    pub tier: Option<Tier>,
+    /// A generation ends when its log is this long.
+    pub log_limit_bytes: u64,
     pub folder: Arc<Folder>,
     pub budget: Budget,
     pub durability: Durability,
@@ -123,10 +132,11 @@ impl Core {
         {
             tracing::warn!(%error, "the database's time stays as it was last stored");
         }
+        let published = self.tier.as_ref().map_or(Ok(()), |tier| tier.close(self, flushed.is_ok()));
         self.writer.lock().clear();
         self.catalog.lock().close(!self.in_memory);
         families.iter().for_each(|family| family.retire(self.closed_error()));
         *hold = None;
-        flushed
+        flushed.and(published)
     }
 }

@@ -52,6 +52,17 @@ impl Core {
         }
     }
 
+    /// Creates a family that must not exist.
+    pub fn create_new_family(&self, name: &str, config: Config) -> Result<Arc<FamilyState>> {
+        let _family_changes = self.family_changes.lock();
+        self.check_writable()?;
+        if self.family_named(name)?.is_some() {
+            let message = format!("{} already has a family {name:?}", self.folder.path().display());
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+        self.create_family(name, Arc::new(config))
+    }
+
     fn create_family(&self, name: &str, config: Arc<Config>) -> Result<Arc<FamilyState>> {
         let mut catalog = self.catalog.lock();
         let family = FamilyState::new(
@@ -69,8 +80,11 @@ impl Core {
     }
 
     fn change_family(&self, family: &Arc<FamilyState>, config: Arc<Config>) -> Result<()> {
-        let mut writer = self.exclude_writes();
         let before = family.view.load().config.clone();
+        if config.settings != before.settings {
+            self.wait_for_checkpoints()?;
+        }
+        let mut writer = self.exclude_writes();
         // A memtable is laid out for its family's operator.
         if config.settings.operator != before.settings.operator {
             writer.seal(self);
@@ -99,7 +113,11 @@ impl Core {
         // The drop is durable at once, and so must all be that came before the family's last write.
         self.exclude_writes().bar_family(family.id, true);
         let edit = Edit { drop: Some(family.id), ..Edit::default() };
-        let dropped = self.sync().and_then(|()| self.catalog.lock().commit(self, edit));
+        // What a remote database publishes is its tables, so there they must be in those.
+        let earlier = if self.tier.is_some() { self.flush() } else { self.sync() };
+        let dropped = earlier
+            .and_then(|()| self.wait_for_checkpoints())
+            .and_then(|()| self.catalog.lock().commit(self, edit));
         dropped.inspect_err(|_| self.exclude_writes().bar_family(family.id, false))?;
         self.exclude_writes().remove_family(self, family.id);
         self.schedule.lock().remove_family(family.id);

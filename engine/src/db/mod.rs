@@ -7,16 +7,17 @@ mod options;
 mod stats;
 
 use std::fmt;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use tarndb_io::Result;
 
 pub(crate) use self::core::Core;
-use crate::{Batch, Family, FamilyOptions, Snapshot};
-pub(crate) use open::{folder_at, hold, no_database};
+use crate::{Batch, BulkLoad, Checkpoint, Family, FamilyOptions, Snapshot, savepoint};
+pub(crate) use open::{Opening, folder_at, hold, no_database};
 pub use options::{Durability, Options};
-pub use stats::{FamilyStats, Stats};
+pub use stats::{FamilyStats, RemoteStats, Stats};
 
 /// A database. Clones share it, and any number of threads may use it at once.
 ///
@@ -42,7 +43,7 @@ impl Db {
     /// Fails with `Locked` if it is open elsewhere, and with `Corruption` if files are damaged or
     /// missing; a failure changes nothing that is stored.
     pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self> {
-        Ok(Self(Arc::new(Handle(open::open(path.as_ref(), options)?))))
+        open::open(path.as_ref(), options).map(Self::of)
     }
 
     /// A new database without a disk, which is gone once it is closed. Of `options`, the budget
@@ -52,6 +53,10 @@ impl Db {
     /// than delete get `NoSpace`, until enough is deleted or has expired.
     pub fn in_memory(options: Options) -> Result<Self> {
         Self::open("(memory)", options.in_memory())
+    }
+
+    pub(crate) fn of(core: Arc<Core>) -> Self {
+        Self(Arc::new(Handle(core)))
     }
 
     #[inline]
@@ -90,6 +95,35 @@ impl Db {
         Snapshot::new(self)
     }
 
+    /// Fixes this moment, across all families, as a set of immutable files. It does not wait for
+    /// the flush that writes them, and holds up other writers for microseconds.
+    pub fn checkpoint(&self) -> Result<Checkpoint> {
+        Checkpoint::take(self)
+    }
+
+    /// Starts writing sorted keys straight into tables, which is faster than putting them.
+    pub fn bulk_load(&self) -> BulkLoad {
+        BulkLoad::new(self)
+    }
+
+    /// Writes all families as they are now to `out`, in a format that does not depend on that of
+    /// tables. Returns the number of keys.
+    pub fn export_savepoint(&self, out: impl Write) -> Result<u64> {
+        savepoint::export(self.core(), out)
+    }
+
+    /// Creates the families of a savepoint, none of which may exist, and returns the number of
+    /// keys. All keys appear at once. If it fails, the families are dropped again.
+    pub fn import_savepoint(&self, input: impl Read) -> Result<u64> {
+        savepoint::import(self, input)
+    }
+
+    /// Makes every write so far part of what the name of a [remote](Options::remote) database
+    /// opens as on an empty disk. Fails with `Fenced` once another writer has opened that name.
+    pub fn publish(&self) -> Result<()> {
+        self.core().publish()
+    }
+
     /// Makes every write so far survive power loss.
     pub fn sync(&self) -> Result<()> {
         self.core().sync()
@@ -101,7 +135,7 @@ impl Db {
     }
 
     /// Waits until no background work is due, including the tidying that is put off while writes
-    /// go on. Reports the error if some of it fails.
+    /// go on. Reports the error if some of it fails. A remote database also publishes itself.
     pub fn wait_idle(&self) -> Result<()> {
         self.core().wait_idle()
     }
@@ -111,7 +145,7 @@ impl Db {
         Stats::of(self.core())
     }
 
-    /// Flushes, and releases the folder. All handles then give `Closed`. Closing again does
+    /// Flushes, publishes a remote database, and releases the folder. All handles then give `Closed`. Closing again does
     /// nothing. Dropping the database does the same, but cannot report a failure.
     pub fn close(&self) -> Result<()> {
         self.core().close()

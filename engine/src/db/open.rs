@@ -8,41 +8,53 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use parking_lot::Mutex;
 use tarndb_io::{DirLock, Error, ErrorKind, LockMode, Result};
+use tarndb_remote::{DiskCache, Lease, block_on};
 use tarndb_sst::file::{FileKind, Folder};
 
 use super::{Core, Options};
 use crate::background::Schedule;
-use crate::manifest::{Catalog, Manifest, NEW_MANIFEST_NAME};
+use crate::manifest::{Catalog, Manifest, NEW_MANIFEST_NAME, Reach};
+use crate::remote::Tier;
 use crate::write::Writer;
 use crate::{Budget, log};
 
+/// A folder that is held, and is about to be a database.
+pub(crate) struct Opening {
+    pub folder: Arc<Folder>,
+    pub budget: Budget,
+    pub options: Options,
+    /// What was in the folder.
+    pub names: Vec<String>,
+    /// Whether the folder itself was not there.
+    pub is_new: bool,
+    cache: Option<Arc<DiskCache>>,
+    hold: DirLock,
+}
+
 pub(super) fn open(path: &Path, options: Options) -> Result<Arc<Core>> {
-    static OPENINGS: AtomicU64 = AtomicU64::new(0);
-    let budget = options.budget.clone().unwrap_or_default();
-    let folder = folder_at(path, &options, &budget)?;
-    let (hold, names, manifest) = hold_and_read(&folder, &options)?;
-    let core = Arc::new(assemble(
-        folder,
-        budget,
-        &options,
-        hold,
-        &manifest,
-        OPENINGS.fetch_add(1, Relaxed),
-    )?);
-    core.buffers.set_most_runs(
-        manifest.families.iter().map(|family| family.runs.len()).max().unwrap_or_default(),
-    );
-
-    let mut writer = core.writer.lock();
-    log::replay(&core.folder, &manifest.logs, |record| writer.replay(&core, record))?;
-    writer.end_replay(&core, !manifest.logs.is_empty());
-    drop(writer);
-
-    if !core.read_only {
-        remove_strays(&core.folder, &names, &manifest)?;
-        core.budget.pool().join(&core)?;
+    // An empty disk is no sign that a remote database is missing.
+    let creates = options.create_if_missing && !options.read_only || options.remote.is_some();
+    let opening = Opening::begin(path, options, creates)?;
+    let local = opening.read_manifest()?;
+    if let Some(remote) = &opening.options.remote {
+        let (manifest, lease) =
+            remote.take_over(&opening, local).inspect_err(|_| opening.unmake_folder())?;
+        return opening.finish(&manifest, Some(lease));
     }
-    Ok(core)
+    let manifest = match local {
+        Some(Manifest { home: Some(home), .. }) => {
+            let message = format!(
+                "{} keeps its tables in an object store, as {:?}: open it with Options::remote",
+                path.display(),
+                home.name
+            );
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        Some(manifest) => manifest,
+        None if creates => opening.adopt(Manifest::default())?,
+        None => return Err(no_database(path)),
+    };
+    opening.finish(&manifest, None)
 }
 
 pub(crate) fn folder_at(path: &Path, options: &Options, budget: &Budget) -> Result<Arc<Folder>> {
@@ -63,84 +75,133 @@ pub(crate) fn hold(folder: &Folder, mode: LockMode) -> Result<DirLock> {
     })
 }
 
-fn hold_and_read(folder: &Folder, options: &Options) -> Result<(DirLock, Vec<String>, Manifest)> {
-    let (fs, path) = (&folder.env().fs, folder.path());
-    let creates = options.create_if_missing && !options.read_only;
-    if creates {
-        fs.create_dir(path)?;
-    }
-    let mode = if options.read_only { LockMode::Shared } else { LockMode::Exclusive };
-    let hold = hold(folder, mode)?;
-    let names = fs.list(path)?;
-    let manifest = if names.contains(&Manifest::name()) {
-        // A process may have died just after renaming it into place. What is done on the strength
-        // of this manifest must not outlive it.
-        if !options.read_only {
-            folder.sync()?;
+impl Opening {
+    /// Takes hold of the folder at `path`, which is made first if it `creates`.
+    pub fn begin(path: &Path, mut options: Options, creates: bool) -> Result<Self> {
+        let budget = options.budget.clone().unwrap_or_default();
+        let remote = options.remote.clone();
+        let cache = remote.map(|remote| remote.meter(path, &mut options, &budget)).transpose()?;
+        let folder = folder_at(path, &options, &budget)?;
+        let mode =
+            if options.read_only && !creates { LockMode::Shared } else { LockMode::Exclusive };
+        let held = hold(&folder, mode);
+        let is_new =
+            creates && held.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        if creates {
+            folder.env().fs.create_dir(path)?;
         }
-        Manifest::read(folder)?
-    } else if names.iter().any(|name| FileKind::parse(name).is_some()) {
-        return Err(Error::corruption(
-            &path.join(Manifest::name()),
-            0,
-            "the file is missing, and others are not",
-        ));
-    } else if creates {
-        let manifest = Manifest::default();
-        manifest.stage(folder)?;
-        Manifest::publish(folder)?;
-        manifest
-    } else {
-        return Err(no_database(path));
-    };
-    Ok((hold, names, manifest))
-}
-
-fn assemble(
-    folder: Arc<Folder>,
-    budget: Budget,
-    options: &Options,
-    hold: DirLock,
-    manifest: &Manifest,
-    identity: u64,
-) -> Result<Core> {
-    let catalog = Catalog::load(&folder, manifest)?;
-    let (mut writer, mut schedule) = (Writer::new(manifest.generation + 1), Schedule::default());
-    for family in catalog.families() {
-        writer.add_family(family, budget.memory());
-        schedule.add_family(family);
+        let hold = if is_new { hold(&folder, mode) } else { held }?;
+        let names = folder.env().fs.list(path)?;
+        Ok(Self { folder, budget, options, names, is_new, cache, hold })
     }
-    Ok(Core {
-        hold: Mutex::new(Some(hold)),
-        family_changes: Mutex::new(()),
-        queue: Default::default(),
-        writer: Mutex::new(writer).into(),
-        catalog: Mutex::new(catalog),
-        schedule: Mutex::new(schedule),
-        identity,
-        folder,
-        budget,
-        durability: options.durability,
-        read_only: options.read_only,
-        in_memory: options.in_memory,
-        closed: AtomicBool::new(false),
-        needs_attention: AtomicBool::new(true),
-        manifest_in_doubt: AtomicBool::new(false),
-        buffers: Default::default(),
-        time: AtomicU64::new(manifest.time),
-        time_is_held: AtomicBool::new(false),
-        work: Default::default(),
-    })
+
+    fn read_manifest(&self) -> Result<Option<Manifest>> {
+        if self.names.contains(&Manifest::name()) {
+            // A process may have died just after renaming it into place. What is done on the
+            // strength of this manifest must not outlive it.
+            if !self.options.read_only {
+                self.folder.sync()?;
+            }
+            Manifest::read(&self.folder).map(Some)
+        } else if self.names.iter().any(|name| FileKind::parse(name).is_some()) {
+            let path = self.folder.path().join(Manifest::name());
+            Err(Error::corruption(&path, 0, "the file is missing, and others are not"))
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Makes `manifest` that of the folder, and the start of a history of its own.
+    pub fn adopt(&self, manifest: Manifest) -> Result<Manifest> {
+        let manifest = Manifest { identity: self.folder.env().random()?, ..manifest };
+        manifest.write(&self.folder).map(|()| manifest)
+    }
+
+    /// Removes the folder if it is new and still empty.
+    pub fn unmake_folder(&self) {
+        if self.is_new {
+            let _ = self.folder.env().fs.remove_dir(self.folder.path());
+        }
+    }
+
+    /// Opens the database of `manifest`, which is in the folder.
+    pub fn finish(self, manifest: &Manifest, lease: Option<Arc<Lease>>) -> Result<Arc<Core>> {
+        let opened = self.recover(manifest, lease.clone());
+        match (opened, lease) {
+            (Err(error), Some(lease)) => block_on(async { Err(lease.withdraw(error).await) }),
+            (opened, _) => opened,
+        }
+    }
+
+    fn recover(mut self, manifest: &Manifest, lease: Option<Arc<Lease>>) -> Result<Arc<Core>> {
+        let names = std::mem::take(&mut self.names);
+        let tier = (lease.zip(self.cache.take()).zip(self.options.remote.as_ref()))
+            .map(|((lease, cache), remote)| Tier::new(lease, cache, remote.disk_bytes, &names));
+        let core = Arc::new(self.assemble(manifest, tier)?);
+        core.buffers.set_most_runs(
+            manifest.families.iter().map(|family| family.runs.len()).max().unwrap_or_default(),
+        );
+
+        let mut writer = core.writer.lock();
+        log::replay(&core.folder, &manifest.logs, |record| writer.replay(&core, record))?;
+        writer.end_replay(&core, !manifest.logs.is_empty());
+        drop(writer);
+
+        if !core.read_only {
+            remove_strays(&core.folder, &names, manifest)?;
+            if let Some(tier) = &core.tier {
+                tier.start(&core, manifest)?;
+            }
+            core.budget.pool().join(&core)?;
+        }
+        Ok(core)
+    }
+
+    fn assemble(self, manifest: &Manifest, tier: Option<Tier>) -> Result<Core> {
+        static OPENINGS: AtomicU64 = AtomicU64::new(0);
+        let Self { folder, budget, options, hold, .. } = self;
+        let reach = tier.as_ref().map(|tier| |object| tier.reach(object));
+        let catalog = Catalog::load(&folder, manifest, reach.as_ref().map(|it| it as Reach<'_>))?;
+        let (mut writer, mut schedule) =
+            (Writer::new(manifest.generation + 1), Schedule::default());
+        for family in catalog.families() {
+            writer.add_family(family, budget.memory());
+            schedule.add_family(family);
+        }
+        let max_log_bytes = tier.as_ref().map_or(u64::MAX, Tier::max_generation_bytes);
+        Ok(Core {
+            hold: Mutex::new(Some(hold)),
+            family_changes: Mutex::new(()),
+            load_gate: Mutex::new(()),
+            queue: Default::default(),
+            writer: Mutex::new(writer).into(),
+            catalog: Mutex::new(catalog),
+            schedule: Mutex::new(schedule),
+            opening: OPENINGS.fetch_add(1, Relaxed),
+            identity: manifest.identity,
+            tier,
+            log_limit_bytes: budget.log_limit_bytes().min(max_log_bytes),
+            folder,
+            budget,
+            durability: options.durability,
+            read_only: options.read_only,
+            in_memory: options.in_memory,
+            closed: AtomicBool::new(false),
+            needs_attention: AtomicBool::new(true),
+            manifest_in_doubt: AtomicBool::new(false),
+            buffers: Default::default(),
+            time: AtomicU64::new(manifest.time),
+            time_is_held: AtomicBool::new(false),
+            work: Default::default(),
+        })
+    }
 }
 
-/// Removes the files of ours that the manifest does not name: those of work that a crash cut short.
+/// Removes the files of ours that the manifest does not place in the folder: those of work that a
+/// crash cut short.
 fn remove_strays(folder: &Folder, names: &[String], manifest: &Manifest) -> Result<()> {
-    let named: BTreeSet<_> = manifest
-        .files
-        .iter()
-        .map(|file| file.id)
-        .chain(manifest.logs.iter().map(|log| log.id))
-        .collect();
+    let local = manifest.files.iter().filter(|file| file.object().is_none()).map(|file| file.id);
+    let named: BTreeSet<_> = local.chain(manifest.logs.iter().map(|log| log.id)).collect();
     let is_stray = |name: &&String| {
         FileKind::parse(name).map_or(*name == NEW_MANIFEST_NAME, |(_, id)| !named.contains(&id))
     };

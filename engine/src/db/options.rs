@@ -1,10 +1,12 @@
 //! How a database is opened.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use tarndb_io::{Clock, Disk, Env};
 
-use crate::Budget;
+use crate::remote::Remote;
+use crate::{Budget, CheckpointStore};
 
 /// What a write that has returned survives. After any crash, in any mode, the database is a prefix
 /// of its history across all families.
@@ -29,6 +31,8 @@ pub struct Options {
     pub(crate) in_memory: bool,
     pub(crate) max_open_files: usize,
     pub(crate) env: Env,
+    pub(crate) remote: Option<Remote>,
+    pub(crate) reuse: Vec<PathBuf>,
     disk: Disk,
 }
 
@@ -42,6 +46,8 @@ impl Default for Options {
             in_memory: false,
             max_open_files: 256,
             env: Env::default(),
+            remote: None,
+            reuse: Vec::new(),
             disk: Disk::default(),
         }
     }
@@ -91,6 +97,24 @@ impl Options {
     #[must_use]
     pub fn io_uring(self, io_uring: bool) -> Self {
         self.on_disk(|disk| disk.io_uring(io_uring))
+    }
+
+    /// Keeps the database's tables in `store`, under `name`. Its folder then holds only the log,
+    /// files that are not yet sent and a cache, together at most `disk_bytes`, which is 1 MiB or more.
+    ///
+    /// Opening it in an empty folder gives what was last [published](crate::Db::publish) under that
+    /// name. Any opening fences the writer before it.
+    #[must_use]
+    pub fn remote(self, store: CheckpointStore, name: impl Into<String>, disk_bytes: u64) -> Self {
+        Self { remote: Some(Remote { store, name: name.into(), disk_bytes }), ..self }
+    }
+
+    /// Lets a restore take the files that it needs from `folder`, if they are there and sound,
+    /// instead of downloading them. They are linked where that is possible. It may be given often.
+    #[must_use]
+    pub fn reuse_files_from(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.reuse.push(folder.into());
+        self
     }
 
     /// These options for a database that has no disk.

@@ -7,8 +7,9 @@ use tarndb_compaction::tree::TableRef;
 use tarndb_io::{Counter, Result};
 
 use super::Core;
-use crate::BudgetUsage;
 use crate::family::FamilyState;
+use crate::remote::Tier;
+use crate::{BudgetUsage, StoreTraffic};
 
 /// The counts behind [`Stats`].
 #[derive(Default)]
@@ -54,6 +55,22 @@ pub struct Stats {
     pub keys_skipped: u64,
     /// Appends that had to read their list to know that it stays within its limit.
     pub guard_reads: u64,
+    /// What only a remote database has.
+    pub remote: Option<RemoteStats>,
+}
+
+/// A [remote](crate::Options::remote) database's use of its store and its local disk.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RemoteStats {
+    /// The requests that it has made.
+    pub traffic: StoreTraffic,
+    /// The bytes in its folder.
+    pub local_bytes: u64,
+    /// Of those, the cache's.
+    pub cache_bytes: u64,
+    /// Of those, tables and large values that the store does not have yet.
+    pub unsent_bytes: u64,
 }
 
 /// A family at one moment.
@@ -101,6 +118,7 @@ impl Stats {
             stalls: work.stalls.get(),
             keys_skipped: work.keys_skipped.get(),
             guard_reads: work.guard_reads.get(),
+            remote: core.tier.as_ref().map(Tier::stats),
         })
     }
 }

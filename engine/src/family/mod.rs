@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use tarndb_io::{Result, Timestamp};
-use tarndb_sst::key::KeyRange;
+use tarndb_sst::key::{Key, KeyRange};
 
 use crate::db::Core;
 use crate::read::Reader;
@@ -20,7 +20,7 @@ pub use bounds::KeyBounds;
 pub(crate) use bounds::key_range;
 use list_bounds::ListBounds;
 pub use options::FamilyOptions;
-pub(crate) use options::{Config, Settings};
+pub(crate) use options::{Aging, Config, Settings};
 pub(crate) use state::{FamilyId, FamilyState, View};
 
 /// A named, ordered map from bytes to bytes. Clones share it, and keep its database open.
@@ -66,8 +66,8 @@ impl Family {
     }
 
     fn read(&self, key: &[u8], value: &mut Vec<u8>) -> Result<bool> {
-        Reader::latest(self.core(), self.state(), &self.state().view.load())?
-            .get_and_tidy(key, value)
+        let view = self.state().view.load();
+        Reader::latest(self.core(), self.state(), &view)?.read(key, value, Reader::get_and_tidy)
     }
 
     /// The values of `keys` at one moment, in the order asked. Their reads from disk overlap.
@@ -75,6 +75,22 @@ impl Family {
         let frozen = self.core().freeze(self.state())?;
         Reader::frozen(self.core(), self.state(), &frozen)
             .get_many(&mut keys.iter().map(AsRef::as_ref))
+    }
+
+    /// Like [`get_many`](Self::get_many), of this moment, without waiting for an object store. Any
+    /// executor can await it, and no thread is held while requests are on their way. Reads of the
+    /// local disk are still made on the thread that polls it.
+    pub fn get_many_async<K: AsRef<[u8]>>(
+        &self,
+        keys: &[K],
+    ) -> impl Future<Output = Result<Vec<Option<Value>>>> + Send + use<K> {
+        let (family, frozen) = (self.clone(), self.core().freeze(self.state()));
+        let keys: Vec<_> = keys.iter().map(|key| Key::from_slice(key.as_ref())).collect();
+        async move {
+            let keys: Vec<&[u8]> = keys.iter().map(|key| &key[..]).collect();
+            family.core().check_open()?;
+            Reader::frozen(family.core(), family.state(), &frozen?).get_many_far(&keys).await
+        }
     }
 
     /// A cursor over all keys.

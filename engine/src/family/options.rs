@@ -101,7 +101,7 @@ pub(crate) struct Aging {
     /// When the first TTL was set.
     pub since: Timestamp,
     /// Stamps before this had expired when the TTL last changed.
-    horizon: Timestamp,
+    pub horizon: Timestamp,
 }
 
 impl Aging {

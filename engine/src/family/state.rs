@@ -16,6 +16,7 @@ use tarndb_sst::key::KeyHash;
 
 use super::{Config, ListBounds};
 use crate::db::Core;
+use crate::manifest::Label;
 use crate::memtable::Memtable;
 
 /// Readers have the tree looked at again each time they have wasted about this much.
@@ -97,6 +98,10 @@ impl FamilyState {
             self.longest_sealed_list.store(view.sealed_list_bound(None), Relaxed);
         }
         self.view.store(Arc::new(view));
+    }
+
+    pub fn label(&self, view: &View) -> Label {
+        Label { id: self.id, name: self.name.clone(), settings: view.config.settings.clone() }
     }
 
     /// The view for work that takes long, and must not keep flushed memtables alive.

@@ -80,7 +80,7 @@ impl LogWriter {
     /// Makes an empty log, which is removed again unless a manifest comes to list it.
     pub fn create(folder: &Arc<Folder>, durability: Durability, generation: u64) -> Result<Self> {
         let id = folder.new_id()?;
-        let stored = StoredFile::listed(folder, FileKind::Log, id, 0);
+        let stored = StoredFile::listed(folder, FileKind::Log, id, 0, Vec::new());
         stored.set_listed(false);
         let file = folder.env().fs.create(&stored.path())?;
         file.write_at(0, &encode_start(id, FIRST_RECORD_OFFSET, generation))?;

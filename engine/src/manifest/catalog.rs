@@ -9,15 +9,23 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use tarndb_compaction::tree::{Run, RunId, TableRef, Tree, ValueFiles};
 use tarndb_io::{Error, ErrorKind, Result, Timestamp};
+use tarndb_remote::{FarFile, Object};
 use tarndb_sst::file::{Extent, FileId, FileKind, Folder, StoredFile};
 use tarndb_sst::table::Table;
 
-use super::format::{FamilyEntry, FileEntry, Label, LogEntry, Manifest, Place, TableEntry};
+use super::format::{FamilyEntry, Home, LogEntry, Manifest, TableEntry};
+use super::{Files, Image};
 use crate::db::Core;
 use crate::family::{Config, FamilyId, FamilyState, Settings};
 
+/// Opens a file that lies in an object store.
+pub(crate) type Reach<'a> = &'a dyn Fn(Object) -> Arc<FarFile>;
+
 #[derive(Default)]
 pub(crate) struct Catalog {
+    home: Option<Home>,
+    /// Counts the edits that have changed what an [`Image`] shows.
+    version: u64,
     generation: u64,
     time: Timestamp,
     next_family: FamilyId,
@@ -25,7 +33,7 @@ pub(crate) struct Catalog {
     families: Vec<Arc<FamilyState>>,
     logs: Vec<Log>,
     /// Every file that a manifest which a crash could leave names.
-    listed: BTreeMap<FileId, Arc<StoredFile>>,
+    listed: Files,
     is_closed: bool,
 }
 
@@ -47,12 +55,19 @@ pub(crate) struct Edit<'a> {
     pub flushed: Option<u64>,
     /// A generation's new log, and the length of the one before it.
     pub log: Option<(u64, Arc<StoredFile>, Option<u64>)>,
+    /// See [`Home::is_published`].
+    pub is_published: bool,
 }
 
 impl Catalog {
     /// Checks that the manifest's files are there, and builds its trees. No table is read.
-    pub fn load(folder: &Arc<Folder>, manifest: &Manifest) -> Result<Self> {
+    pub fn load(
+        folder: &Arc<Folder>,
+        manifest: &Manifest,
+        reach: Option<Reach<'_>>,
+    ) -> Result<Self> {
         let mut catalog = Self {
+            home: manifest.home.clone(),
             generation: manifest.generation,
             time: manifest.time,
             next_family: manifest.next_family,
@@ -69,16 +84,27 @@ impl Catalog {
         }
         let mut values = ValueFiles::default();
         for entry in &manifest.files {
-            let kind = if entry.holds_values { FileKind::Values } else { FileKind::Tables };
-            let file = StoredFile::listed(folder, kind, entry.id, entry.size);
-            file.verify_header()?;
+            let file = StoredFile::listed(
+                folder,
+                entry.kind(),
+                entry.id,
+                entry.size,
+                entry.checksums.clone(),
+            );
+            match (entry.object(), reach) {
+                (None, _) => file.verify_header()?,
+                (Some(object), Some(reach)) => file.set_remote(reach(object)),
+                (Some(_), None) => {
+                    return Err(Manifest::damaged(folder, "it has no store for a file"));
+                }
+            }
             if entry.holds_values {
                 values.insert(file.clone());
             }
             catalog.listed.insert(entry.id, file);
         }
         for &LogEntry { id, len } in &manifest.logs {
-            let file = StoredFile::listed(folder, FileKind::Log, id, 0);
+            let file = StoredFile::listed(folder, FileKind::Log, id, 0, Vec::new());
             catalog.listed.insert(id, file.clone());
             catalog.logs.push(Log { generation: manifest.generation + 1, file, len });
         }
@@ -146,11 +172,16 @@ impl Catalog {
         RunId(self.next_run)
     }
 
-    /// The lists of a manifest that holds `families` and no log, and the files that they name.
-    pub fn describe(
-        families: &[Arc<FamilyState>],
-    ) -> (Manifest, BTreeMap<FileId, Arc<StoredFile>>) {
-        describe(families, &[], &Edit::default())
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.listed
+    }
+
+    pub fn image(&self, core: &Core) -> Image {
+        core.image(self.generation, &self.families)
     }
 
     /// Lets go of all files, which are removed unless they are to `stay`.
@@ -184,12 +215,25 @@ impl Catalog {
             }
             logs.push(Log { generation: *generation, file: file.clone(), len: None });
         }
-        let (manifest, files) = describe(&families, &logs, &edit);
-        let most_runs = manifest.families.iter().map(|family| family.runs.len()).max();
-        let time = core.time.load(Relaxed);
-        Manifest { generation, time, next_family: self.next_family, ..manifest }
-            .stage(&core.folder)?;
+        let mut image = core.image(generation, &families);
+        for (label, tree) in &mut image.families {
+            if let Some(edited) = edit.trees.get(&label.id) {
+                *tree = edited.clone();
+            }
+            if let Some((_, settings)) = edit.settings.filter(|(id, _)| *id == label.id) {
+                label.settings = settings.clone();
+            }
+        }
+        Manifest {
+            home: self.home.clone().map(|home| Home { is_published: edit.is_published, ..home }),
+            next_family: self.next_family,
+            logs: logs.iter().map(|log| LogEntry { id: log.file.id(), len: log.len }).collect(),
+            ..image.manifest()
+        }
+        .stage(&core.folder)?;
 
+        let mut files = image.files();
+        files.extend(logs.iter().map(|log| (log.file.id(), log.file.clone())));
         files.values().for_each(|file| file.set_listed(true));
         self.listed.extend(files.clone());
         let published = Manifest::publish(&core.folder);
@@ -201,44 +245,27 @@ impl Catalog {
             .for_each(|file| file.set_listed(false));
         (self.generation, self.families, self.logs, self.listed) =
             (generation, families, logs, files);
-        self.time = time;
+        self.time = image.time;
+        self.version += u64::from(edit.changes_image());
+        let most_runs = image.families.iter().map(|(_, tree)| tree.runs().len()).max();
         core.buffers.set_most_runs(most_runs.unwrap_or_default());
         Ok(())
     }
 }
 
-/// The lists of a manifest, and the files that they name.
-fn describe(
-    families: &[Arc<FamilyState>],
-    logs: &[Log],
-    edit: &Edit<'_>,
-) -> (Manifest, BTreeMap<FileId, Arc<StoredFile>>) {
-    let (mut manifest, mut files) = (Manifest::default(), BTreeMap::new());
-    for family in families {
-        let view = family.view.load();
-        let tree = edit.trees.get(&family.id).unwrap_or(&view.tree);
-        let settings = edit
-            .settings
-            .filter(|(id, _)| *id == family.id)
-            .map_or(&view.config.settings, |(_, settings)| settings);
-        let entry = |table: &TableRef| TableEntry {
-            info: table.table.info().clone(),
-            clip: table.is_clipped().then(|| (table.range.clone(), table.share)),
-        };
-        manifest.families.push(FamilyEntry {
-            label: Label { id: family.id, name: family.name.clone(), settings: settings.clone() },
-            runs: tree.runs().iter().map(|run| run.tables().iter().map(entry).collect()).collect(),
-        });
-        files.extend(tree.files().map(|file| (file.id(), file.clone())));
+impl Edit<'_> {
+    fn changes_image(&self) -> bool {
+        self.create.is_some()
+            || self.drop.is_some()
+            || self.settings.is_some()
+            || !self.trees.is_empty()
     }
-    let entry = |file: &Arc<StoredFile>| FileEntry {
-        id: file.id(),
-        size: file.size(),
-        holds_values: file.kind() == FileKind::Values,
-        place: Place::Local,
-    };
-    manifest.files = files.values().map(entry).collect();
-    manifest.logs = logs.iter().map(|log| LogEntry { id: log.file.id(), len: log.len }).collect();
-    files.extend(logs.iter().map(|log| (log.file.id(), log.file.clone())));
-    (manifest, files)
+}
+
+impl Core {
+    /// The tables that `families` have now, which take in `generation` and no later one.
+    pub fn image(&self, generation: u64, families: &[Arc<FamilyState>]) -> Image {
+        let families = Image::trees_of(families);
+        Image { identity: self.identity, generation, time: self.time.load(Relaxed), families }
+    }
 }

@@ -5,6 +5,10 @@
 
 mod catalog;
 mod format;
+mod image;
 
-pub(crate) use catalog::{Catalog, Edit};
-pub(crate) use format::{FamilyEntry, Label, LogEntry, Manifest, NEW_MANIFEST_NAME, TableEntry};
+pub(crate) use catalog::{Catalog, Edit, Reach};
+pub(crate) use format::{
+    FamilyEntry, FileEntry, Home, Label, LogEntry, Manifest, NEW_MANIFEST_NAME, Place, TableEntry,
+};
+pub(crate) use image::{Files, Image};

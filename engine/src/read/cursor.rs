@@ -4,9 +4,11 @@ use std::fmt;
 
 use tarndb_compaction::merge::Expiry;
 use tarndb_io::{Error, Result};
+use tarndb_remote::Attempts;
 use tarndb_sst::key::{Direction, Key, KeyRange, successor};
 
 use super::FrozenView;
+use super::far::prepare_seek;
 use super::walk::{Ground, Walk};
 use crate::Family;
 
@@ -103,11 +105,20 @@ impl Cursor {
             Next::Start | Next::Advance => self.direction.entrance(&self.range),
         };
         let ground = Ground { family: &self.family, frozen, expiry: self.expiry };
-        let walk = match &mut self.walk {
-            Some(walk) => walk,
-            none => none.insert(Walk::new(ground, &self.range, self.direction)?),
+        let mut seek = || {
+            let walk = match &mut self.walk {
+                Some(walk) => walk,
+                none => none.insert(Walk::new(ground, &self.range, self.direction)?),
+            };
+            walk.seek(ground, gap)
         };
-        walk.seek(ground, gap)
+        if self.family.core().tier.is_some() {
+            if let Some(outcome) = Attempts::default().attempt(&mut seek) {
+                return outcome;
+            }
+            prepare_seek(&frozen.view, &self.range, self.direction, self.range.clamp(gap))?;
+        }
+        seek()
     }
 }
 

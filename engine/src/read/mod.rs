@@ -1,6 +1,7 @@
 //! Reads: of one key, of many, and of keys in order; as they are now or as they were.
 
 mod cursor;
+mod far;
 mod point;
 mod snapshot;
 mod source;
@@ -11,6 +12,7 @@ pub use cursor::Cursor;
 pub(crate) use point::Reader;
 pub(crate) use snapshot::FrozenView;
 pub use snapshot::{FamilyAt, Snapshot};
+pub(crate) use source::layers;
 pub use value::Value;
 
 // What one more run costs a reader, in the bytes that compaction would rewrite for it. The bytes

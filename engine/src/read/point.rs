@@ -3,6 +3,7 @@
 
 use tarndb_compaction::merge::{Lookup, stack};
 use tarndb_io::Result;
+use tarndb_remote::block_on;
 use tarndb_sst::Buffer;
 use tarndb_sst::entry::{Entry, Frames, Kind};
 use tarndb_sst::file::read_all;
@@ -20,9 +21,9 @@ const KEYS_AT_ONCE: usize = 256;
 const MAX_CUSTOM_OPERANDS: usize = 32;
 
 pub(crate) struct Reader<'a> {
-    core: &'a Core,
+    pub(super) core: &'a Core,
     family: &'a FamilyState,
-    view: &'a View,
+    pub(super) view: &'a View,
     /// The newest memtable as of the moment to read, if that is not the latest.
     newest: Option<&'a Frozen>,
 }
@@ -184,6 +185,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn get_many(&self, keys: &mut dyn Iterator<Item = &[u8]>) -> Result<Vec<Option<Value>>> {
+        if self.core.tier.is_some() {
+            return block_on(self.get_many_far(&keys.collect::<Vec<_>>()));
+        }
         let keys: Vec<_> = keys.map(|key| (key, KeyHash::of(key))).collect();
         let mut values = Vec::with_capacity(keys.len());
         for keys in keys.chunks(KEYS_AT_ONCE) {

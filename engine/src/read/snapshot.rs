@@ -72,7 +72,7 @@ impl FamilyAt {
     }
 
     fn frozen(&self) -> Result<Option<&FrozenView>> {
-        if self.family.core().identity != self.snapshot.db.core().identity {
+        if self.family.core().opening != self.snapshot.db.core().opening {
             let message = format!(
                 "family {:?} and the snapshot are of different databases",
                 self.family.name()
@@ -97,7 +97,7 @@ impl FamilyAt {
     /// See [`Family::get_into`].
     pub fn get_into(&self, key: impl AsRef<[u8]>, value: &mut Vec<u8>) -> Result<bool> {
         value.clear();
-        self.reader()?.map_or(Ok(false), |reader| reader.get(key.as_ref(), value))
+        self.reader()?.map_or(Ok(false), |reader| reader.read(key.as_ref(), value, Reader::get))
     }
 
     /// See [`Family::get_many`].

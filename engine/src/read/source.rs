@@ -7,15 +7,16 @@ use tarndb_sst::key::{Direction, KeyHash, KeyRange, Prefix};
 use tarndb_sst::table::Access;
 
 use super::FrozenView;
+use crate::family::View;
 use crate::memtable::MemtableSource;
 
-pub(super) enum Layer {
+pub(crate) enum Layer {
     Memtable(MemtableSource),
     Run(RunCursor),
 }
 
 /// The layers of `frozen` that may have something to say about `range`, newest first.
-pub(super) fn layers(
+pub(crate) fn layers(
     frozen: &FrozenView,
     range: &KeyRange,
     direction: Direction,
@@ -31,8 +32,7 @@ pub(super) fn layers(
     }
     let access =
         if view.tree.raw_bytes() < budget_bytes as u64 { Access::Cached } else { Access::Sought };
-    let prefix =
-        view.config.settings.prefix.and_then(|rule| Some((rule, only_prefix(rule, range)?)));
+    let prefix = only_prefix(view, range);
     for mut run in
         view.tree.runs().iter().filter_map(|run| RunCursor::new(run, range, direction, access))
     {
@@ -43,10 +43,12 @@ pub(super) fn layers(
     Ok(layers)
 }
 
-/// The hash of the prefix that all keys in `range` have, if they do.
-fn only_prefix(rule: Prefix, range: &KeyRange) -> Option<KeyHash> {
+/// The family's prefix rule, and the hash of the prefix that all keys in `range` have, if they do.
+#[inline]
+pub(super) fn only_prefix(view: &View, range: &KeyRange) -> Option<(Prefix, KeyHash)> {
+    let rule = view.config.settings.prefix?;
     let prefix = rule.of(&range.start)?;
-    (!range.outlasts(&KeyRange::prefixed(prefix))).then(|| KeyHash::of(prefix))
+    (!range.outlasts(&KeyRange::prefixed(prefix))).then(|| (rule, KeyHash::of(prefix)))
 }
 
 macro_rules! either {

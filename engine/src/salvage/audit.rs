@@ -22,7 +22,7 @@ pub(super) fn audit(inventory: &Inventory) -> Result<CheckReport> {
     let Inventory { folder, manifest, files, findings, .. } = inventory;
     let manifest_path = folder.path().join(Manifest::name());
     if findings.is_clean() {
-        findings.expect(&manifest_path, 0, Catalog::load(folder, manifest));
+        findings.expect(&manifest_path, 0, Catalog::load(folder, manifest, None));
     }
     let tables: BTreeMap<_, _> = inventory
         .tables()
@@ -33,6 +33,14 @@ pub(super) fn audit(inventory: &Inventory) -> Result<CheckReport> {
     for file in files.values().filter(|file| file.kind() != FileKind::Log) {
         let own = tables.range((file.id(), Extent::default())..).map(|(_, info)| *info);
         audit_rest(file, own.take_while(|info| info.file == file.id()), findings);
+    }
+    for entry in manifest.files.iter().filter(|entry| files.contains_key(&entry.id)) {
+        let path = folder.path_of(entry.kind(), entry.id);
+        if !findings.has_any_from(&path, 0) {
+            let verified =
+                folder.env().fs.open(&path).and_then(|file| entry.shared().verify(&*file));
+            findings.expect(&path, 0, verified);
+        }
     }
     let logs = logs::read(inventory, |_, _, _| Ok(()))?;
     logs.note.into_iter().for_each(|note| findings.note(note));

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tarndb_compaction::rewrite::Footer;
-use tarndb_io::{DirLock, ErrorKind, LockMode, Result};
+use tarndb_io::{DirLock, Error, ErrorKind, LockMode, Result};
 use tarndb_sst::Buffer;
 use tarndb_sst::entry::Frame;
 use tarndb_sst::file::{Address, FileId, FileKind, Folder, StoredFile, from_bytes, header};
@@ -43,6 +43,14 @@ impl Inventory {
         let findings = Findings::default();
         let stored = unless_later_format(Manifest::read(&folder))?;
         let stored = findings.expect(&path.join(Manifest::name()), 0, stored);
+        if let Some(home) = stored.as_ref().and_then(|stored| stored.home.as_ref()) {
+            let message = format!(
+                "{} keeps its tables in an object store, as {:?}: verify a checkpoint of it instead",
+                path.display(),
+                home.name
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
         let mut inventory = Self {
             folder,
             budget,
@@ -61,10 +69,8 @@ impl Inventory {
     }
 
     fn follow_manifest(&mut self, names: &[String]) -> Result<()> {
-        let files = self.manifest.files.iter().map(|file| {
-            let kind = if file.holds_values { FileKind::Values } else { FileKind::Tables };
-            (file.id, (kind, Some(file.size)))
-        });
+        let files =
+            self.manifest.files.iter().map(|file| (file.id, (file.kind(), Some(file.size))));
         let logs = self.manifest.logs.iter().map(|log| (log.id, (FileKind::Log, None)));
         let listed: BTreeMap<_, _> = files.chain(logs).collect();
         for name in names {

@@ -18,9 +18,9 @@ use super::inventory::Inventory;
 use super::source::Remains;
 use super::{FamilyRepair, RepairReport, logs};
 use crate::db::{folder_at, hold};
-use crate::family::{Config, FamilyId, FamilyState, Settings};
+use crate::family::{FamilyId, Settings};
 use crate::log::LogWriter;
-use crate::manifest::{Catalog, FamilyEntry, Label, LogEntry, Manifest};
+use crate::manifest::{FamilyEntry, Image, Label, LogEntry, Manifest};
 use crate::write::{Action, Op, Ops};
 use crate::{Db, Durability, Options};
 
@@ -176,17 +176,14 @@ fn publish(
     log: &LogWriter,
     folder: &Folder,
 ) -> Result<()> {
-    let states = families.values().map(|Saved { label, tree, .. }| {
-        let config = Arc::new(Config { settings: label.settings.clone(), ..Config::default() });
-        FamilyState::new(label.id, &label.name, config, Arc::new(tree.clone()), folder.cache())
-    });
-    let (lists, files) = Catalog::describe(&states.collect::<Vec<_>>());
     let Manifest { generation, time, next_family, .. } = inventory.manifest;
-    let after_last = families.keys().map(|id| FamilyId(id.0.saturating_add(1)));
-    let next_family = after_last.fold(next_family, FamilyId::max);
-    let log = log.file().stored();
+    let families =
+        families.values().map(|saved| (saved.label.clone(), Arc::new(saved.tree.clone())));
+    let image =
+        Image { identity: folder.env().random()?, generation, time, families: families.collect() };
+    let (lists, files, log) = (image.manifest(), image.files(), log.file().stored());
     let logs = vec![LogEntry { id: log.id(), len: None }];
-    Manifest { generation, time, next_family, logs, ..lists }.stage(folder)?;
+    Manifest { next_family: next_family.max(lists.next_family), logs, ..lists }.stage(folder)?;
     files.values().chain([log]).for_each(|file| file.set_listed(true));
     Manifest::publish(folder)
 }

@@ -52,12 +52,8 @@ impl<'a> Remains<'a> {
     }
 }
 
-fn range_of(table: &TableEntry) -> KeyRange {
-    table.clip.as_ref().map_or(&table.info.range, |(range, _)| range).clone()
-}
-
 fn start<'a>(inventory: &'a Inventory, table: &TableEntry) -> Option<Walk<'a>> {
-    Some(Walk::new(inventory.table(&table.info)?, range_of(table), &inventory.findings))
+    Some(Walk::new(inventory.table(&table.info)?, table.range().clone(), &inventory.findings))
 }
 
 impl Source for Remains<'_> {
@@ -75,7 +71,7 @@ impl Source for Remains<'_> {
             lost.extend(self.walk.take().into_iter().flat_map(|walk| walk.lost));
             let Some(table) = self.unvisited.next() else { return Ok(false) };
             self.walk = start(self.inventory, table);
-            lost.extend(self.walk.is_none().then(|| range_of(table)));
+            lost.extend(self.walk.is_none().then(|| table.range().clone()));
         }
         self.keep_sound_frames();
         Ok(true)

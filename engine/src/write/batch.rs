@@ -17,7 +17,7 @@ use crate::{Family, MAX_VALUE_LEN};
 pub struct Batch {
     bytes: Vec<u8>,
     count: usize,
-    /// The identity of the database whose families it changes.
+    /// The opening of the database whose families it changes.
     db: Option<u64>,
     refusal: Option<Error>,
 }
@@ -104,8 +104,7 @@ impl Batch {
     fn add(&mut self, family: &Family, key: &[u8], action: Action<'_>) {
         let op = Op { family: family.state().id, key, action };
         self.count += 1;
-        let checked = match *self.db.get_or_insert(family.core().identity) == family.core().identity
-        {
+        let checked = match *self.db.get_or_insert(family.core().opening) == family.core().opening {
             true => check_lengths(family.name(), op, MAX_VALUE_LEN),
             false => Err(other_database()),
         };
@@ -119,7 +118,7 @@ impl Batch {
     pub(super) fn ops(&self, core: &Core) -> Result<Encoded<'_>> {
         match &self.refusal {
             Some(refusal) => Err(refusal.clone()),
-            None if self.db.is_some_and(|db| db != core.identity) => Err(other_database()),
+            None if self.db.is_some_and(|db| db != core.opening) => Err(other_database()),
             None => Ok(Encoded { bytes: &self.bytes, count: self.count }),
         }
     }

@@ -73,6 +73,12 @@ impl DeadRanges {
         }
     }
 
+    /// Takes note that any key may have a value from now on.
+    pub fn revive_all(&mut self) {
+        self.moment += 1;
+        (self.dead, self.suspected) = Default::default();
+    }
+
     /// The dead range that a walk from the gap before `key` enters, in a view as of `moment`.
     pub fn ahead(
         &mut self,

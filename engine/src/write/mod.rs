@@ -4,6 +4,7 @@
 //! sees a write that then fails, and the log holds no write that was refused.
 
 mod batch;
+mod bulk;
 mod careful;
 mod dead;
 mod group;
@@ -22,6 +23,7 @@ use crate::Durability;
 use crate::db::Core;
 use crate::family::FamilyId;
 pub use batch::Batch;
+pub use bulk::BulkLoad;
 pub(crate) use dead::{DeadRanges, Moment};
 pub(crate) use group::Queue;
 pub(crate) use op::{Action, Encoded, Op, Ops};

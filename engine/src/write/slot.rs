@@ -155,6 +155,12 @@ impl Slot {
         if is_whole { Some(active) } else { self.known_lists.get(key).map(|known| known + active) }
     }
 
+    /// Forgets all that it has learnt of the family's keys, which have changed without a write.
+    pub fn forget_keys(&mut self) {
+        self.known_lists.clear();
+        self.dead.revive_all();
+    }
+
     /// Remembers that `len` bytes of the list of `key` lie outside the memtable.
     pub fn know_list(&mut self, key: &[u8], len: u64) {
         if self.known_lists.len() == MAX_KNOWN_LISTS {

@@ -253,7 +253,7 @@ impl Writer {
     /// Hot keys never fill a memtable, so the log must end generations too.
     #[inline]
     pub fn log_is_full(&self, core: &Core) -> bool {
-        self.log.as_ref().is_some_and(|log| log.len() >= core.budget.log_limit_bytes())
+        self.log.as_ref().is_some_and(|log| log.len() >= core.log_limit_bytes)
     }
 
     /// Tells the budget how large the memtables are.
@@ -293,6 +293,10 @@ impl Writer {
     pub fn unflushed_logs(&self) -> Vec<(Arc<LogFile>, u64)> {
         let sealed = self.sealed_logs.iter().filter_map(|(log, len)| Some((log.upgrade()?, *len)));
         sealed.chain(self.log.iter().map(|log| (log.file().clone(), log.len()))).collect()
+    }
+
+    pub fn generation(&self) -> u64 {
+        self.generation
     }
 
     /// Leaves a record that could not be synced out of the log's length.

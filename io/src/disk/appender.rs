@@ -18,6 +18,11 @@ const MAX_WINDOW_BYTES: u64 = 1 << 20;
 /// From this size on, a system call costs less than faulting in a record's pages.
 const HUGE_RECORD_BYTES: usize = 16 << 10;
 
+/// The most that a file takes once an [`Appender`] has written up to `end`.
+pub fn appended_size(end: u64) -> u64 {
+    end.next_multiple_of(end.clamp(MIN_WINDOW_BYTES, MAX_WINDOW_BYTES).next_power_of_two())
+}
+
 pub(super) struct DiskAppender {
     writer: Arc<Writer>,
     offset: u64,
@@ -61,8 +66,7 @@ impl DiskAppender {
         if self.offset < self.map_from {
             return false;
         }
-        let size = self.offset.clamp(MIN_WINDOW_BYTES, MAX_WINDOW_BYTES).next_power_of_two();
-        let end = (self.offset + len).next_multiple_of(size);
+        let end = appended_size(self.offset + len);
         self.window =
             Window::reserve(&self.writer.file, self.offset, (end - self.offset) as usize).ok();
         // A disk without room for a window may have room for records, and more room later.

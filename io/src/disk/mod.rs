@@ -43,10 +43,11 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use appender::appended_size;
 pub(crate) use fill::fill;
 pub(crate) use folder::locked;
 
-use crate::{DirLock, Error, FileSystem, LockMode, ReadFile, ReadRequest, Result, WriteFile};
+use crate::{DirLock, Error, FileSystem, LockMode, ReadFile, ReadRequest, Result, WriteFile, copy};
 use reader::{MappedReader, Reader};
 use writer::Writer;
 
@@ -94,6 +95,10 @@ impl FileSystem for Disk {
         folder::create(dir)
     }
 
+    fn remove_dir(&self, dir: &Path) -> Result<()> {
+        fs::remove_dir(dir).map_err(|cause| Error::io("remove", dir, cause))
+    }
+
     fn list(&self, dir: &Path) -> Result<Vec<String>> {
         folder::list(dir).map_err(|cause| Error::io("list", dir, cause))
     }
@@ -104,6 +109,15 @@ impl FileSystem for Disk {
 
     fn create(&self, path: &Path) -> Result<Arc<dyn WriteFile>> {
         Ok(Arc::new(Writer::create(path).map_err(|cause| Error::io("create", path, cause))?))
+    }
+
+    fn reopen(&self, path: &Path) -> Result<Arc<dyn WriteFile>> {
+        Ok(Arc::new(Writer::reopen(path).map_err(|cause| Error::io("open", path, cause))?))
+    }
+
+    fn link(&self, from: &Path, to: &Path) -> Result<()> {
+        // Another device, and a file system without links, are both ordinary.
+        fs::hard_link(from, to).or_else(|_| copy(&*self.open(from)?, &*self.create(to)?))
     }
 
     fn open(&self, path: &Path) -> Result<Arc<dyn ReadFile>> {

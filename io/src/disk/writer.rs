@@ -27,6 +27,10 @@ impl Writer {
         }?;
         Ok(Self { file, path: path.into() })
     }
+
+    pub(super) fn reopen(path: &Path) -> io::Result<Self> {
+        Ok(Self { file: File::options().read(true).write(true).open(path)?, path: path.into() })
+    }
 }
 
 impl WriteFile for Writer {

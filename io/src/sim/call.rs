@@ -22,7 +22,7 @@ pub enum CallKind {
     Lock,
     /// `FileSystem::create`.
     Create,
-    /// `FileSystem::open`.
+    /// `FileSystem::open` or `reopen`.
     Open,
     /// `FileSystem::rename`.
     Rename,

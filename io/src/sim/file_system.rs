@@ -49,6 +49,10 @@ impl FileSystem for SimDisk {
         })?)
     }
 
+    fn reopen(&self, path: &Path) -> Result<Arc<dyn WriteFile>> {
+        Ok(Handle::open(self, CallKind::Open, path, |state, _| state.find_file(path))?)
+    }
+
     fn open(&self, path: &Path) -> Result<Arc<dyn ReadFile>> {
         Ok(Handle::open(self, CallKind::Open, path, |state, _| state.find_file(path))?)
     }

@@ -54,7 +54,13 @@ pub struct Entry<'a> {
     pub bytes: &'a [u8],
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
     /// A tombstone.
     pub const DELETE: Self = Self { kind: Kind::Delete, bytes: &[] };
+
+    /// Its frames. A plain value counts as one.
+    pub fn frames(self) -> impl Iterator<Item = Result<Frame<'a>, crate::Malformed>> {
+        let plain = (self.kind == Kind::Value).then(|| Ok(Frame::plain(self.bytes)));
+        plain.into_iter().chain(Frames(if self.kind.is_framed() { self.bytes } else { &[] }))
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use tarndb_io::{Counter, Env, Error, ErrorKind, Result};
@@ -21,6 +21,15 @@ pub struct Traffic {
     pub bytes_written: Counter,
 }
 
+/// Sends a folder's files on to an object store, as the folder has room for only a few.
+pub trait Staging: Send + Sync {
+    /// Waits until there is room for one more file.
+    fn admit(&self) -> Result<()>;
+
+    /// Takes note of a new file.
+    fn finished(&self, file: &Arc<StoredFile>);
+}
+
 /// Where a database's files are, with the cache in front of them and a bound on the open ones.
 pub struct Folder {
     path: PathBuf,
@@ -31,6 +40,7 @@ pub struct Folder {
     open_files: Mutex<VecDeque<Weak<StoredFile>>>,
     sync_failure: Mutex<Option<Error>>,
     traffic: Traffic,
+    staging: OnceLock<Weak<dyn Staging>>,
 }
 
 impl Folder {
@@ -45,7 +55,17 @@ impl Folder {
             open_files,
             sync_failure,
             traffic,
+            staging: OnceLock::new(),
         })
+    }
+
+    /// Tells `staging` of all files from now on.
+    pub fn set_staging(&self, staging: Weak<dyn Staging>) {
+        self.staging.get_or_init(|| staging);
+    }
+
+    pub(super) fn staging(&self) -> Option<Arc<dyn Staging>> {
+        self.staging.get()?.upgrade()
     }
 
     /// Where the folder is.

@@ -73,7 +73,8 @@ pub fn open(folder: &Folder, kind: FileKind, id: FileId) -> Result<Arc<dyn ReadF
     verify(&header, &path, kind, id).map(|()| file)
 }
 
-fn verify(header: &[u8; LEN], path: &Path, kind: FileKind, id: FileId) -> Result<()> {
+/// Checks that `header`, which was read from `path`, is the right one.
+pub fn verify(header: &[u8; LEN], path: &Path, kind: FileKind, id: FileId) -> Result<()> {
     let (fields, checksum) = header.split_at(LEN - 4);
     if !fields.starts_with(MAGIC) || crc32fast::hash(fields).to_le_bytes() != checksum {
         return Err(Error::corruption(path, 0, "the header's checksum does not match"));

@@ -10,7 +10,7 @@ mod writer;
 
 use serde::{Deserialize, Serialize};
 
-pub use folder::{Folder, Traffic};
+pub use folder::{Folder, Staging, Traffic};
 pub use header::FileKind;
 pub use id::FileId;
 pub use large::Address;

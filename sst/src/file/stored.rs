@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwapOption;
-use tarndb_io::{Error, ErrorKind, ReadFile, ReadRequest, Result};
+use tarndb_io::{Error, ErrorKind, ReadFile, ReadRequest, RemoteFile, Result};
 
 use super::{Extent, FileId, FileKind, Folder, envelope, header};
-use crate::Buffer;
+use crate::{Buffer, Malformed};
 
 type Handle = Arc<dyn ReadFile>;
 
@@ -18,7 +18,11 @@ pub struct StoredFile {
     id: FileId,
     kind: FileKind,
     size: u64,
+    /// Of each [`PART_BYTES`](tarndb_io::PART_BYTES) of it.
+    checksums: Vec<u32>,
     folder: Arc<Folder>,
+    /// Its copy in an object store, which serves all reads once there is one.
+    remote: OnceLock<Arc<dyn RemoteFile>>,
     handle: ArcSwapOption<Handle>,
     /// Whether a manifest that a crash could bring back may name the file.
     listed: AtomicBool,
@@ -27,18 +31,56 @@ pub struct StoredFile {
 }
 
 impl StoredFile {
+    fn new(folder: &Arc<Folder>, kind: FileKind, id: FileId, size: u64) -> Self {
+        Self {
+            id,
+            kind,
+            size,
+            checksums: Vec::new(),
+            folder: folder.clone(),
+            remote: OnceLock::new(),
+            handle: ArcSwapOption::empty(),
+            listed: AtomicBool::new(true),
+            is_suspect: false,
+        }
+    }
+
     /// A file that the manifest lists.
-    pub fn listed(folder: &Arc<Folder>, kind: FileKind, id: FileId, size: u64) -> Arc<Self> {
-        let (handle, listed) = (ArcSwapOption::empty(), AtomicBool::new(true));
-        Arc::new(Self { id, kind, size, folder: folder.clone(), handle, listed, is_suspect: false })
+    pub fn listed(
+        folder: &Arc<Folder>,
+        kind: FileKind,
+        id: FileId,
+        size: u64,
+        checksums: Vec<u32>,
+    ) -> Arc<Self> {
+        let mut file = Self::new(folder, kind, id, size);
+        file.checksums = checksums;
+        Arc::new(file)
     }
 
     /// A file as it is found, to be read even if its header is damaged or its end is lost.
     pub fn suspect(folder: &Arc<Folder>, kind: FileKind, id: FileId) -> Result<Arc<Self>> {
         let size = folder.env().fs.open(&folder.path_of(kind, id))?.size();
-        let (handle, listed) = (ArcSwapOption::empty(), AtomicBool::new(true));
-        let folder = folder.clone();
-        Ok(Arc::new(Self { id, kind, size, folder, handle, listed, is_suspect: true }))
+        let mut file = Self::new(folder, kind, id, size);
+        file.is_suspect = true;
+        Ok(Arc::new(file))
+    }
+
+    /// Reads `remote` from now on. The local file stays until it is removed.
+    pub fn set_remote(&self, remote: Arc<dyn RemoteFile>) {
+        self.remote.get_or_init(|| remote);
+        self.close();
+    }
+
+    /// Its copy in an object store.
+    #[inline]
+    pub fn remote(&self) -> Option<&Arc<dyn RemoteFile>> {
+        self.remote.get()
+    }
+
+    /// The CRC-32 of each [`PART_BYTES`](tarndb_io::PART_BYTES) of it.
+    pub fn checksums(&self) -> &[u32] {
+        &self.checksums
     }
 
     /// Says whether the file must outlive its last reference.
@@ -76,7 +118,8 @@ impl StoredFile {
     /// The error for damage at `offset`.
     #[cold]
     pub fn damaged(&self, offset: u64, what: impl Display) -> Error {
-        Error::corruption(&self.path(), offset, what)
+        let place = self.remote().map_or_else(|| self.path(), |remote| remote.place(offset).into());
+        Error::corruption(&place, offset, what)
     }
 
     /// Reads the bytes of `extent` as they are stored.
@@ -92,8 +135,34 @@ impl StoredFile {
     /// Opens the envelope that was read from `offset`.
     #[inline]
     pub fn unseal(&self, offset: u64, sealed: &[u8], out: &mut Buffer) -> Result<()> {
-        envelope::open(sealed, self.id.salt(offset), out)
-            .map_err(|what| self.damaged(offset, what.0))
+        self.checked(offset, sealed, |sealed| envelope::open(sealed, self.id.salt(offset), out))
+    }
+
+    /// Applies `check` to the `sealed` bytes that were read from `offset`. If they fail and may
+    /// have come from a cache, it is applied again to those of the store.
+    #[inline]
+    pub(super) fn checked(
+        &self,
+        offset: u64,
+        sealed: &[u8],
+        mut check: impl FnMut(&[u8]) -> Result<(), Malformed>,
+    ) -> Result<()> {
+        check(sealed).or_else(|what| self.check_again(offset, sealed.len(), what, &mut check))
+    }
+
+    #[cold]
+    fn check_again(
+        &self,
+        offset: u64,
+        len: usize,
+        what: Malformed,
+        check: &mut dyn FnMut(&[u8]) -> Result<(), Malformed>,
+    ) -> Result<()> {
+        let remote = self.remote().ok_or_else(|| self.damaged(offset, what.0))?;
+        let mut sealed = vec![0; len];
+        remote.distrust(offset, len as u64);
+        remote.read_at(offset, &mut sealed)?;
+        check(&sealed).map_err(|what| self.damaged(offset, what.0))
     }
 
     /// Reads and opens the envelope at `extent`.
@@ -108,7 +177,7 @@ impl StoredFile {
     pub fn read_with<T>(
         self: &Arc<Self>,
         extent: Extent,
-        decode: impl FnOnce(&[u8]) -> Result<T, crate::Malformed>,
+        decode: impl FnOnce(&[u8]) -> Result<T, Malformed>,
     ) -> Result<T> {
         let mut bytes = Buffer::default();
         self.read(extent, &mut bytes)?;
@@ -120,10 +189,7 @@ impl StoredFile {
         const LEN: u64 = 8 + envelope::OVERHEAD as u64;
         let end = self.size.saturating_sub(LEN);
         let offset = self.read_with(Extent { offset: end, len: LEN }, |bytes| {
-            bytes
-                .try_into()
-                .map(u64::from_le_bytes)
-                .map_err(|_| crate::Malformed("the footer is lost"))
+            bytes.try_into().map(u64::from_le_bytes).map_err(|_| Malformed("the footer is lost"))
         })?;
         self.read_with(Extent { offset, len: end.saturating_sub(offset) }, |bytes| {
             Ok(bytes.to_vec())
@@ -132,7 +198,9 @@ impl StoredFile {
 
     /// Starts fetching bytes that will be read soon.
     pub fn read_ahead(&self, extent: Extent) {
-        if let Some(handle) = &*self.handle.load() {
+        if let Some(remote) = self.remote() {
+            remote.read_ahead(extent.offset, extent.len);
+        } else if let Some(handle) = &*self.handle.load() {
             handle.read_ahead(extent.offset, extent.len);
         }
     }
@@ -152,10 +220,24 @@ impl StoredFile {
         Ok(out.reuse(extent.len as usize))
     }
 
-    fn handle(self: &Arc<Self>) -> Result<Handle> {
+    /// Opens the file, if it is not open, wherever it is.
+    pub fn handle(self: &Arc<Self>) -> Result<Handle> {
         if let Some(handle) = &*self.handle.load() {
             return Ok(Handle::clone(handle));
         }
+        let local = self.remote().is_none().then(|| self.open_local());
+        // The file may have been sent, and removed here, in the meantime.
+        match (self.remote(), local) {
+            (None, Some(local)) => local,
+            (Some(remote), _) => {
+                self.handle.store(Some(Arc::new(remote.clone())));
+                Ok(remote.clone())
+            }
+            (None, None) => unreachable!("a file stays remote"),
+        }
+    }
+
+    fn open_local(self: &Arc<Self>) -> Result<Handle> {
         let handle = match self.is_suspect {
             true => self.folder.env().fs.open(&self.path())?,
             false => header::open(&self.folder, self.kind, self.id)?,
@@ -170,6 +252,15 @@ impl StoredFile {
         Ok(handle)
     }
 
+    /// Removes the file from the local disk, if it is there.
+    pub fn remove_local(&self) {
+        if let Err(error) = self.folder.env().fs.remove(&self.path())
+            && error.kind() != ErrorKind::NotFound
+        {
+            tracing::warn!(%error, "an unused file stays until the next open");
+        }
+    }
+
     pub(super) fn close(&self) {
         self.handle.store(None);
     }
@@ -177,11 +268,8 @@ impl StoredFile {
 
 impl Drop for StoredFile {
     fn drop(&mut self) {
-        if !self.listed.load(Relaxed)
-            && let Err(error) = self.folder.env().fs.remove(&self.path())
-            && error.kind() != ErrorKind::NotFound
-        {
-            tracing::warn!(%error, "an unused file stays until the next open");
+        if !self.listed.load(Relaxed) {
+            self.remove_local();
         }
     }
 }

@@ -8,7 +8,7 @@
 
 use std::sync::Arc;
 
-use tarndb_io::{Charge, Result, WriteFile};
+use tarndb_io::{Charge, PART_BYTES, Result, WriteFile};
 
 use super::envelope::{self, Compressor};
 use super::{Extent, FileId, FileKind, Folder, StoredFile, header};
@@ -28,6 +28,7 @@ pub struct FileWriter {
     pending: Vec<u8>,
     written: u64,
     written_back: u64,
+    checksums: Vec<u32>,
     compressor: Compressor,
     charge: Charge,
 }
@@ -35,6 +36,7 @@ pub struct FileWriter {
 impl FileWriter {
     /// Starts a new file in `folder`.
     pub fn create(folder: &Arc<Folder>, kind: FileKind) -> Result<Self> {
+        folder.staging().map_or(Ok(()), |staging| staging.admit())?;
         let id = folder.new_id()?;
         Ok(Self {
             file: Some(folder.env().fs.create(&folder.path_of(kind, id))?),
@@ -44,6 +46,7 @@ impl FileWriter {
             pending: header::encode(kind, id),
             written: 0,
             written_back: 0,
+            checksums: Vec::new(),
             compressor: Compressor::default(),
             charge: folder.cache().memory().charge(0),
         })
@@ -84,8 +87,9 @@ impl FileWriter {
         let (offset, mut sealed) = (self.size(), Buffer::default());
         source.read_raw(extent, &mut sealed)?;
         let salts = [source.id().salt(extent.offset), self.id.salt(offset)];
-        envelope::reseal(&sealed, salts, &mut self.pending)
-            .map_err(|what| source.damaged(extent.offset, what.0))?;
+        source.checked(extent.offset, &sealed, |sealed| {
+            envelope::reseal(sealed, salts, &mut self.pending)
+        })?;
         self.added(offset)
     }
 
@@ -102,7 +106,17 @@ impl FileWriter {
         self.charge.set(self.pending.capacity());
         file.write_at(self.written, &self.pending[..len])?;
         self.folder.traffic().bytes_written.add(len as u64);
-        self.written += len as u64;
+        let mut unsummed = &self.pending[..len];
+        while !unsummed.is_empty() {
+            let summed = self.written % PART_BYTES;
+            let (part, rest) =
+                unsummed.split_at(unsummed.len().min((PART_BYTES - summed) as usize));
+            let so_far = self.checksums.pop_if(|_| summed > 0).unwrap_or_default();
+            let mut hasher = crc32fast::Hasher::new_with_initial(so_far);
+            hasher.update(part);
+            self.checksums.push(hasher.finalize());
+            (self.written, unsummed) = (self.written + part.len() as u64, rest);
+        }
         self.pending.drain(..len);
         self.pending.shrink_to(2 * WRITE_BYTES);
         if self.written - self.written_back >= WRITE_BACK_BYTES {
@@ -118,9 +132,11 @@ impl FileWriter {
         let footer = self.add_raw(footer)?;
         self.add_raw(&footer.offset.to_le_bytes())?;
         self.write(self.pending.len())?;
-        let stored = StoredFile::listed(&self.folder, self.kind, self.id, self.written);
+        let checksums = std::mem::take(&mut self.checksums);
+        let stored = StoredFile::listed(&self.folder, self.kind, self.id, self.written, checksums);
         stored.set_listed(false);
         self.file.take().map_or(Ok(()), |file| file.sync())?;
+        self.folder.staging().inspect(|staging| staging.finished(&stored));
         Ok(stored)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tarndb_io::{Charge, Result};
 
 use super::Table;
+use super::ahead::Ahead;
 use super::index::SectionIndex;
 use crate::block::{Block, Place};
 use crate::cache::Held;
@@ -52,6 +53,8 @@ pub struct TableCursor {
     blocks_crossed: usize,
     /// The stretch of the file, in units of `READ_AHEAD_BYTES`, that the last window began in.
     stretch: Option<u64>,
+    /// Takes the place of `stretch` in a remote table.
+    ahead: Ahead,
     charge: Option<Charge>,
 }
 
@@ -73,7 +76,22 @@ impl TableCursor {
             window_offset: 0,
             blocks_crossed: 0,
             stretch: None,
+            ahead: Ahead::default(),
             charge: None,
+        }
+    }
+
+    /// How much of remote tables it has read on its way here.
+    pub fn remote_bytes_read(&self) -> u64 {
+        self.ahead.read_bytes
+    }
+
+    /// Says that the next seek carries on a scan of `read_bytes`, which goes on to `follower`.
+    #[inline]
+    pub fn carry_on(&mut self, read_bytes: u64, follower: Option<&Arc<Table>>) {
+        if self.table.file().remote().is_some() {
+            self.ahead.restart(read_bytes);
+            self.ahead.follower = follower.cloned();
         }
     }
 
@@ -218,9 +236,14 @@ impl TableCursor {
 
     fn fill_window(&mut self, window: Extent) -> Result<()> {
         let file = self.table.file();
-        if self.blocks_crossed >= LONG_SCAN_BLOCKS {
+        let is_long = self.blocks_crossed >= LONG_SCAN_BLOCKS;
+        if is_long {
             let memory = self.table.cache().memory();
             self.charge.get_or_insert_with(|| memory.charge(0)).set(self.window.capacity());
+        }
+        if let Some(remote) = file.remote() {
+            self.ahead.note(&self.table, window, self.direction, remote.read_ahead_bytes());
+        } else if is_long {
             let stretch = window.offset / READ_AHEAD_BYTES;
             if self.stretch.replace(stretch) != Some(stretch) {
                 let first = if self.direction == Direction::Forward {

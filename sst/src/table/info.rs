@@ -18,6 +18,8 @@ pub struct TableInfo {
     pub file: FileId,
     /// Its outline there.
     pub outline: Extent,
+    /// Where its indexes start. They, its filter and its outline lie behind its blocks.
+    pub index_offset: u64,
     /// Its bytes on disk.
     pub bytes: u64,
     /// Covers its keys and its range tombstones.

@@ -41,6 +41,19 @@ impl TableInfo {
     pub fn offset(&self) -> u64 {
         self.outline.end().saturating_sub(self.bytes)
     }
+
+    /// Where its blocks lie.
+    pub fn blocks(&self) -> Extent {
+        Extent { offset: self.offset(), len: self.index_offset.saturating_sub(self.offset()) }
+    }
+
+    /// Where its indexes, its filter and its outline lie.
+    pub fn indexes(&self) -> Extent {
+        Extent {
+            offset: self.index_offset,
+            len: self.outline.end().saturating_sub(self.index_offset),
+        }
+    }
 }
 
 impl Table {

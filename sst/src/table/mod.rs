@@ -8,6 +8,7 @@
 //! The outline stays in memory while the table is in use. Indexes and filter parts are fetched
 //! into the cache's pool as they are needed. Small tables may share a file.
 
+mod ahead;
 mod cursor;
 mod index;
 mod info;

@@ -174,6 +174,20 @@ impl Table {
         Ok(())
     }
 
+    /// Like [`probe`](Self::probe), where a block costs more than the part that may save it.
+    pub fn ask_filter(&self, hash: KeyHash) -> Result<bool> {
+        let Opened { outline, filters, .. } = self.opened()?;
+        let part = part_of(hash, outline.filter_parts.len());
+        let filter = match filters.get(part) {
+            Some(filter) => filter,
+            None => {
+                let bytes = outline.filter_parts[part].len as usize;
+                filters.fill(self.cache(), part, self.read_filter(part)?, bytes)
+            }
+        };
+        Ok(filter.may_contain(hash))
+    }
+
     /// Reads one of the [parts](super::Layout::filter_parts) of the filter from the file.
     pub fn read_filter(&self, part: usize) -> Result<Filter> {
         let outline = &self.opened()?.outline;

@@ -190,6 +190,7 @@ impl TableWriter {
         covered.for_each(|other| range.extend(other));
         self.census.deleted_ranges = deleted.ranges().len() as u64;
 
+        let index_offset = file.size();
         let parts = self.settings.filter.build(&mut self.hashes);
         let outline = Outline {
             separators: KeyIndex::new(self.section_keys.get(1..).unwrap_or_default()),
@@ -207,6 +208,14 @@ impl TableWriter {
         };
         let outline = file.add(&to_bytes(&outline)?)?;
         let (bytes, generation) = (file.size() - self.start, self.settings.generation);
-        Ok(TableInfo { file: file.id(), outline, bytes, range, generation, census: self.census })
+        Ok(TableInfo {
+            file: file.id(),
+            outline,
+            index_offset,
+            bytes,
+            range,
+            generation,
+            census: self.census,
+        })
     }
 }

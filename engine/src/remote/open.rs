@@ -1,0 +1,145 @@
+//! Decides, at an opening, between what the folder has and what is published under the name.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tarndb_io::{Error, ErrorKind, Result};
+use tarndb_remote::{Contents, DiskCache, Lease, MeteredDisk, Store, block_on};
+
+use crate::checkpoint::manifest_of;
+use crate::db::Opening;
+use crate::manifest::{Home, Manifest};
+use crate::{Budget, CheckpointStore, Options};
+
+const MIN_DISK_BYTES: u64 = 1 << 20;
+/// The bytes that scans may have on their way from the store, whatever the budget.
+const READ_AHEAD_BYTES: std::ops::Range<usize> = 8 << 20..32 << 20;
+
+/// See [`Options::remote`].
+#[derive(Clone, Debug)]
+pub(crate) struct Remote {
+    pub store: CheckpointStore,
+    pub name: String,
+    pub disk_bytes: u64,
+}
+
+/// Which state an opening goes on from.
+enum Origin {
+    Folder(Manifest),
+    Store(Manifest),
+}
+
+impl Remote {
+    /// Makes the cache for the folder at `path`, and has all files of `options` count against it.
+    pub fn meter(
+        &self,
+        path: &Path,
+        options: &mut Options,
+        budget: &Budget,
+    ) -> Result<Arc<DiskCache>> {
+        if options.read_only {
+            let message =
+                "a remote database cannot be opened read-only; restore a checkpoint of it instead";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        if self.disk_bytes < MIN_DISK_BYTES {
+            let message =
+                format!("disk_bytes is {}, and must be at least {MIN_DISK_BYTES}", self.disk_bytes);
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        let ahead_bytes =
+            (budget.limit_bytes() / 8).clamp(READ_AHEAD_BYTES.start, READ_AHEAD_BYTES.end);
+        let ahead_bytes = if budget.pool().has_threads() { ahead_bytes } else { 0 };
+        let fs = options.env.fs.clone();
+        let cache = DiskCache::new(fs.clone(), path, self.disk_bytes, budget.memory(), ahead_bytes);
+        options.env.fs = Arc::new(MeteredDisk::new(fs, &cache));
+        Ok(cache)
+    }
+
+    /// The store, with counts of this database's own.
+    pub fn own_store(&self) -> Store {
+        self.store.store.through(self.store.store.bucket().branch())
+    }
+
+    fn place(&self) -> String {
+        format!("{:?} in {}", self.name, self.store.store.bucket().location())
+    }
+
+    pub fn name_is_taken(&self) -> Error {
+        let message = format!(
+            "there already is a database {}: release it, or take another name",
+            self.place()
+        );
+        Error::new(ErrorKind::Conflict, message)
+    }
+
+    /// Becomes the writer of the name. The manifest that is returned is in the folder.
+    pub fn take_over(
+        &self,
+        opening: &Opening,
+        local: Option<Manifest>,
+    ) -> Result<(Manifest, Arc<Lease>)> {
+        let choose = |published| self.choose(opening, local.as_ref(), published);
+        let (lease, origin) = block_on(self.own_store().claim(&self.name, choose))?;
+        match self.go_on_from(origin, opening, &lease) {
+            Ok(manifest) => Ok((manifest, Arc::new(lease))),
+            Err(error) => block_on(async { Err(lease.withdraw(error).await) }),
+        }
+    }
+
+    fn choose(
+        &self,
+        opening: &Opening,
+        local: Option<&Manifest>,
+        published: Option<Contents>,
+    ) -> Result<Origin> {
+        let (path, place) = (opening.folder.path().display(), self.place());
+        let published =
+            published.map(|it| manifest_of(&it, &format!("database {place}"))).transpose()?;
+        let refusal = |kind, message: String| Err(Error::new(kind, message));
+        let Some(local) = local else {
+            return match published {
+                None if !opening.options.create_if_missing => {
+                    refusal(ErrorKind::NotFound, format!("there is no database {place}"))
+                }
+                published => Ok(Origin::Store(published.unwrap_or_default())),
+            };
+        };
+        match (&local.home, published) {
+            (Some(home), _) if home.name != self.name => refusal(
+                ErrorKind::InvalidInput,
+                format!("{path} is database {:?}, not {:?}", home.name, self.name),
+            ),
+            (_, None) => Ok(Origin::Folder(local.clone())),
+            (_, Some(it)) if it.identity == local.identity && it.generation <= local.generation => {
+                Ok(Origin::Folder(local.clone()))
+            }
+            (Some(Home { is_published: true, .. }), Some(published)) => {
+                Ok(Origin::Store(published))
+            }
+            (Some(_), Some(_)) => refusal(
+                ErrorKind::Fenced,
+                format!(
+                    "{path} may hold writes that were never published, and another writer has since \
+                     taken over {place}: remove the folder to go on from what that has published"
+                ),
+            ),
+            (None, Some(_)) => Err(self.name_is_taken()),
+        }
+    }
+
+    fn go_on_from(&self, origin: Origin, opening: &Opening, lease: &Lease) -> Result<Manifest> {
+        let (Origin::Folder(manifest) | Origin::Store(manifest)) = &origin;
+        if !block_on(lease.inherit(&manifest.objects()))? {
+            let (path, place) = (opening.folder.path().display(), self.place());
+            let message =
+                format!("{path} needs files that database {place} does not keep: was it released?");
+            return Err(Error::new(ErrorKind::NotFound, message));
+        }
+        let home = |is_published| Some(Home { name: self.name.clone(), is_published });
+        match origin {
+            Origin::Folder(manifest) => Ok(Manifest { home: home(false), ..manifest }),
+            Origin::Store(manifest) => opening.adopt(Manifest { home: home(true), ..manifest }),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Publishes a database's tables under its name, and lets go of objects that it no longer needs.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use tarndb_io::{Error, ErrorKind, Result};
+use tarndb_remote::{Contents, block_on};
+
+use super::Tier;
+use super::send::Turn;
+use super::warm::prefer_indexes;
+use crate::db::Core;
+use crate::manifest::{Edit, Image};
+
+/// The least time between two publications in the background. What is compacted away sooner is
+/// never uploaded.
+const PUBLISH_TICKS: u32 = 5;
+/// Writes that fill no memtable are flushed for publication after this long.
+const FLUSH_TICKS: u32 = 30;
+
+#[derive(Default)]
+pub(super) struct Publication {
+    /// The catalog's version that is published, and how many objects were kept then. `None` until
+    /// this writer has cleared up after the last.
+    done: Option<(u64, usize)>,
+    ticks: u32,
+    /// For how long the active generation has had writes, and which that is.
+    unflushed: (u32, u64),
+}
+
+impl Core {
+    pub fn publish(&self) -> Result<()> {
+        self.check_open()?;
+        let Some(tier) = &self.tier else {
+            let message = format!(
+                "{} is not remote, so it has no name to publish",
+                self.folder.path().display()
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        };
+        self.flush()?;
+        if tier.publish_if_changed(self)? {
+            Ok(())
+        } else {
+            tier.reported(self, block_on(tier.lease.check()))
+        }
+    }
+}
+
+impl Tier {
+    pub(super) fn tick_publication(&self, core: &Core) {
+        let generation = core.writer.lock().generation();
+        let mut publication = self.publication.lock();
+        publication.ticks = publication.ticks.saturating_add(1);
+        let (ticks, known) = publication.unflushed;
+        let ticks =
+            if known == generation && core.buffers.active_bytes() > 0 { ticks + 1 } else { 0 };
+        publication.unflushed = (ticks, generation);
+        drop(publication);
+        if ticks >= FLUSH_TICKS {
+            core.seal();
+        }
+    }
+
+    fn has_changed(&self, core: &Core) -> bool {
+        let now = (core.catalog.lock().version(), self.outbox.remote_count());
+        self.publication.lock().done != Some(now) || self.outbox.has_new_pins.load(Relaxed)
+    }
+
+    pub(super) fn is_due_to_publish(&self, core: &Core) -> bool {
+        let ticks = self.publication.lock().ticks;
+        ticks >= PUBLISH_TICKS && self.has_changed(core)
+    }
+
+    /// Returns whether there was anything to publish.
+    pub(super) fn publish_if_changed(&self, core: &Core) -> Result<bool> {
+        let turn = self.turn.lock();
+        core.check_open()?;
+        if self.has_changed(core) { self.publish_in(core, &turn).map(|()| true) } else { Ok(false) }
+    }
+
+    /// Publishes a database that has just been opened, and leaves the clearing up for later.
+    pub(super) fn announce(&self, core: &Core) -> Result<()> {
+        let image = core.catalog.lock().image(core);
+        self.put(core, &self.turn.lock(), &image)
+    }
+
+    pub(super) fn publish_for_good(&self, core: &Core, is_flushed: bool) -> Result<()> {
+        let turn = self.turn.lock();
+        let published = if self.has_changed(core) {
+            self.publish_in(core, &turn)
+        } else {
+            block_on(self.lease.check())
+        };
+        self.clear_if_fenced();
+        published?;
+        core.catalog.lock().commit(core, Edit { is_published: is_flushed, ..Edit::default() })
+    }
+
+    pub(super) fn publish_in(&self, core: &Core, turn: &Turn<'_>) -> Result<()> {
+        let catalog = core.catalog.lock();
+        let (image, version) = (catalog.image(core), catalog.version());
+        drop(catalog);
+        let published = self.put(core, turn, &image).and_then(|()| {
+            let (count, objects) = (self.outbox.remote_count(), self.outbox.objects());
+            block_on(self.lease.keep_only(&objects))?;
+            self.outbox.has_new_pins.store(false, Relaxed);
+            let mut publication = self.publication.lock();
+            (publication.done, publication.ticks) = (Some((version, count)), 0);
+            Ok(())
+        });
+        self.clear_if_fenced();
+        self.reported(core, published)
+    }
+
+    fn put(&self, core: &Core, turn: &Turn<'_>, image: &Image) -> Result<()> {
+        self.send_all(core, turn, &image.files())?;
+        prefer_indexes(image);
+        let contents = Contents {
+            objects: image.manifest().objects(),
+            metadata: image.local_manifest().encode()?,
+        };
+        block_on(self.lease.publish(&contents))
+    }
+
+    fn clear_if_fenced(&self) {
+        if self.lease.fenced().is_some()
+            && let Err(error) = block_on(self.lease.clear_if_superseded())
+        {
+            tracing::warn!(%error, "a fenced writer's objects stay until the next collection");
+        }
+    }
+}
