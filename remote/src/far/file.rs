@@ -26,7 +26,8 @@ type Pending = WeakShared<BoxFuture<'static, Result<Stretch>>>;
 pub struct FarFile {
     object: Object,
     bucket: Bucket,
-    cache: Option<(Arc<DiskCache>, Arc<Lease>)>,
+    cache: Option<Arc<DiskCache>>,
+    lease: Option<Arc<Lease>>,
     pieces: Arc<Pieces>,
     /// The fetches under way, by their first piece, each with the piece after its last.
     pending: Mutex<BTreeMap<u32, (u32, Pending)>>,
@@ -36,25 +37,33 @@ pub struct FarFile {
 impl FarFile {
     /// An object that `lease` keeps, read through `cache`.
     pub fn cached(object: Object, lease: &Arc<Lease>, cache: &Arc<DiskCache>) -> Arc<Self> {
-        Self::new(object, lease.store().bucket(), Some((cache.clone(), lease.clone())))
+        Self::new(object, lease.store().bucket(), Some(cache.clone()), Some(lease.clone()))
     }
 
     /// An object of which every read goes to `bucket`.
     pub fn direct(object: Object, bucket: &Bucket) -> Arc<Self> {
-        Self::new(object, bucket, None)
+        Self::new(object, bucket, None, None)
     }
 
     fn new(
         object: Object,
         bucket: &Bucket,
-        cache: Option<(Arc<DiskCache>, Arc<Lease>)>,
+        cache: Option<Arc<DiskCache>>,
+        lease: Option<Arc<Lease>>,
     ) -> Arc<Self> {
         let (name, checksum) = (object.file.name.as_bytes(), object.file.checksums.last().copied());
         let file = u64::from(crc32fast::hash(name)) << 32 | u64::from(checksum.unwrap_or(0)) | 1;
-        let pieces =
-            cache.as_ref().map_or_else(|| Pieces::new(file), |(cache, _)| cache.claim(file));
+        let pieces = cache.as_ref().map_or_else(|| Pieces::new(file), |cache| cache.claim(file));
         let (bucket, pending) = (bucket.clone(), Mutex::default());
-        Arc::new_cyclic(|this| Self { object, bucket, cache, pieces, pending, this: this.clone() })
+        Arc::new_cyclic(|this| Self {
+            object,
+            bucket,
+            cache,
+            lease,
+            pieces,
+            pending,
+            this: this.clone(),
+        })
     }
 
     /// What it reads.
@@ -64,7 +73,7 @@ impl FarFile {
 
     /// The same object, read past the cache.
     pub fn uncached(&self) -> Arc<Self> {
-        Self::direct(self.object.clone(), &self.bucket)
+        Self::new(self.object.clone(), &self.bucket, None, self.lease.clone())
     }
 
     /// Caches a part that has just been uploaded.
@@ -87,7 +96,7 @@ impl FarFile {
 
     #[inline]
     fn cache(&self) -> Option<&DiskCache> {
-        self.cache.as_ref().map(|(cache, _)| &**cache)
+        self.cache.as_deref()
     }
 
     fn piece_bytes(&self) -> u64 {
@@ -167,7 +176,7 @@ impl FarFile {
             Some(_) => Err(self.bucket.damaged(&path, "it is cut short")),
             None => {
                 // A successor is free to delete what only this writer still reads.
-                if let Some((_, lease)) = &self.cache {
+                if let Some(lease) = &self.lease {
                     lease.check().await?;
                 }
                 Err(self.bucket.damaged(&path, "it is missing"))
