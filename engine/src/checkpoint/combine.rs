@@ -95,6 +95,10 @@ fn joint_settings(parts: &[Part<'_>]) -> Result<Settings> {
             ..a
         });
     }
+    // Nothing has expired in a source that never had a TTL, though its keys count from `since`.
+    if parts.iter().any(|part| part.view.config.settings.aging.is_none()) {
+        joint.aging = joint.aging.map(|aging| Aging { horizon: 0, ..aging });
+    }
     Ok(joint)
 }
 
