@@ -151,6 +151,7 @@ impl Pool {
                 .any(|urgency| members.iter().any(|member| member.run_job(urgency)))
         };
         let transfer = || self.threads == 0 && members.iter().any(|member| member.run_transfer());
+        #[expect(clippy::if_same_then_else, reason = "the order decides which of them runs")]
         if (choice / Urgency::ALL.len()).is_multiple_of(2) {
             run_job() || transfer()
         } else {
