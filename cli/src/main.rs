@@ -3,8 +3,11 @@
 mod args;
 mod commands;
 mod database;
+mod interrupt;
 mod output;
 mod records;
+mod replace;
+mod table;
 mod text;
 
 use std::process::ExitCode;
@@ -23,6 +26,10 @@ fn main() -> ExitCode {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => NO.into(),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(_) if interrupt::has_come() => {
+            output::tell("tarndb: cancelled");
+            interrupt::STATUS.into()
+        }
         Err(error) => {
             output::tell(format_args!("tarndb: {error:#}"));
             FAILED.into()

@@ -11,6 +11,9 @@ use crate::text::Harmless;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
+/// The [`progress`] of a known number of bytes.
+pub const BYTES_BAR: &str = "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
+
 pub type Out = BufWriter<StdoutLock<'static>>;
 
 /// Lends buffered standard output to `write`, and reports a failure to write any of it.

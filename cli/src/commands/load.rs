@@ -12,7 +12,7 @@ use tarndb::{Batch, Db, Family, Options};
 
 use crate::args::DEFAULT_FAMILY;
 use crate::database::family;
-use crate::output::{count, progress, tell};
+use crate::output::{BYTES_BAR, count, progress, tell};
 use crate::records::Record;
 
 /// About this much input makes one batch, which stays in the processor's cache.
@@ -47,9 +47,7 @@ fn open_input(file: &Path) -> Result<(impl BufRead, ProgressBar)> {
     let bar = match len {
         _ if is_typed => ProgressBar::hidden(),
         0 => progress("{spinner} {bytes} loaded, {bytes_per_sec}", None)?,
-        _ => {
-            progress("{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left", Some(len))?
-        }
+        _ => progress(BYTES_BAR, Some(len))?,
     };
     let text = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)

@@ -11,6 +11,7 @@ use tarndb::{FamilyStats, Options, Stats};
 use crate::database::open_to_read;
 use crate::output::{Out, count, print};
 use crate::records::write_json;
+use crate::table;
 use crate::text::Escaped;
 
 const HEADINGS: [&str; 7] =
@@ -46,15 +47,6 @@ fn write_table(out: &mut Out, families: &[FamilyStats]) -> Result<()> {
             HumanBytes(family.memtable_bytes as u64).to_string(),
         ]
     });
-    let rows: Vec<_> = [HEADINGS.map(String::from)].into_iter().chain(rows).collect();
-    let widths: [usize; HEADINGS.len()] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default()
-    });
-    for [name, numbers @ ..] in &rows {
-        write!(out, "\n{name:0$}", widths[0])?;
-        for (number, width) in numbers.iter().zip(&widths[1..]) {
-            write!(out, "  {number:>width$}")?;
-        }
-    }
-    Ok(writeln!(out)?)
+    writeln!(out)?;
+    Ok(table::write(out, HEADINGS, 1, rows)?)
 }

@@ -2,12 +2,17 @@
 
 #![cfg(test)]
 
+mod checkpoints;
+#[cfg(unix)]
+mod interrupts;
 mod keys;
 mod records;
+mod retention;
 mod salvage;
+mod savepoints;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use tempfile::TempDir;
@@ -57,6 +62,29 @@ impl Shell {
         shell.write_input(text);
         shell.ok("load db input");
         shell
+    }
+
+    /// Saves a checkpoint, and returns its id.
+    fn save(&self, arguments: &str) -> String {
+        self.ok(&format!("checkpoint save {arguments}")).split(' ').next().unwrap().to_owned()
+    }
+
+    /// The ids of the checkpoints in `store`, oldest first.
+    fn ids(&self) -> Vec<String> {
+        let listed: Vec<serde_json::Value> =
+            serde_json::from_str(&self.ok("checkpoint list store --json")).unwrap();
+        listed.iter().map(|checkpoint| checkpoint["id"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// The files at any depth below `folder`, sorted.
+    fn below(&self, folder: impl AsRef<Path>) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.0.path().join(folder)).unwrap();
+        let paths = entries.map(|entry| entry.unwrap().path());
+        let mut files: Vec<_> = paths
+            .flat_map(|path| if path.is_dir() { self.below(path) } else { vec![path] })
+            .collect();
+        files.sort();
+        files
     }
 
     /// The files of `db`, and what they hold.

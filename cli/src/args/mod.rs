@@ -1,11 +1,15 @@
 //! The command line.
 
+mod checkpoint;
+
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{ColorChoice, Parser, Subcommand};
 use data_encoding::HEXLOWER_PERMISSIVE;
+
+pub use checkpoint::{CheckpointCommand, GcArgs, RestoreArgs, SaveArgs, Which};
 
 /// The family of keys and records that name none.
 pub const DEFAULT_FAMILY: &str = "default";
@@ -15,17 +19,18 @@ const BUDGET_BYTES: usize = 256 << 20;
 /// A scan reads each block once, so a larger cache would only cost the time to fill it.
 const SCAN_BUDGET_BYTES: usize = 16 << 20;
 
-/// Reads, writes, loads, dumps, checks and repairs tarndb databases.
+/// Reads, writes, loads, dumps, checks, repairs and checkpoints tarndb databases.
 #[derive(Parser)]
 // Without colour, clap strips escape sequences from the arguments that its messages quote.
 #[command(name = "tarndb", version, color = ColorChoice::Never)]
 #[command(
-    after_help = "Exit status: 0 done, 1 no such key or damage found, 2 bad usage, 3 failed."
+    after_help = "Exit status: 0 done, 1 no such key or damage found, 2 bad usage, 3 failed, \
+                  130 cancelled."
 )]
 pub struct Args {
     #[command(subcommand)]
     pub command: Command,
-    /// The memory to use, such as 64MiB or 2GB [default: 256MiB; 16MiB for scan and dump]
+    /// The memory to use, such as 64MiB or 2GB [default: 256MiB; 16MiB for scan, dump and export]
     #[arg(long, global = true, value_name = "SIZE", value_parser = budget)]
     budget: Option<usize>,
 }
@@ -90,6 +95,30 @@ pub enum Command {
         /// The new database's folder, which must be missing or empty
         out: PathBuf,
     },
+    /// Keep checkpoints, which share their files, in a folder or object store
+    #[command(subcommand)]
+    Checkpoint(CheckpointCommand),
+    /// Carry a whole database in one portable file
+    #[command(subcommand)]
+    Savepoint(SavepointCommand),
+}
+
+#[derive(Subcommand)]
+pub enum SavepointCommand {
+    /// Write all families, with their options, to a savepoint
+    Export {
+        /// The database's folder
+        db: PathBuf,
+        /// The file, which is replaced only by a whole savepoint, or - for standard output
+        file: PathBuf,
+    },
+    /// Create the families of a savepoint, none of which may exist
+    Import {
+        /// The file, or - for standard input
+        file: PathBuf,
+        /// The database's folder, which is created if need be
+        db: PathBuf,
+    },
 }
 
 #[derive(clap::Args)]
@@ -140,7 +169,9 @@ pub struct ScanArgs {
 impl Args {
     pub fn budget_bytes(&self) -> usize {
         self.budget.unwrap_or(match self.command {
-            Command::Scan(_) | Command::Dump { .. } => SCAN_BUDGET_BYTES,
+            Command::Scan(_)
+            | Command::Dump { .. }
+            | Command::Savepoint(SavepointCommand::Export { .. }) => SCAN_BUDGET_BYTES,
             _ => BUDGET_BYTES,
         })
     }
@@ -149,14 +180,16 @@ impl Args {
 impl FamilyArgs {
     /// The key or value that `argument` stands for.
     pub fn bytes(&self, argument: &OsStr) -> Result<Vec<u8>> {
-        let bytes = argument.as_encoded_bytes();
-        if !self.hex {
-            return Ok(bytes.to_vec());
-        }
-        HEXLOWER_PERMISSIVE
-            .decode(bytes)
-            .with_context(|| format!("{argument:?} is not hexadecimal"))
+        bytes(argument, self.hex)
     }
+}
+
+fn bytes(argument: &OsStr, hex: bool) -> Result<Vec<u8>> {
+    let bytes = argument.as_encoded_bytes();
+    if !hex {
+        return Ok(bytes.to_vec());
+    }
+    HEXLOWER_PERMISSIVE.decode(bytes).with_context(|| format!("{argument:?} is not hexadecimal"))
 }
 
 fn budget(size: &str) -> Result<usize> {
