@@ -48,7 +48,8 @@ fn main() -> Result<()> {
     say("1. One task processes orders, and saves checkpoints as it goes.");
     let mut child = Command::new(env::current_exe()?);
     let status = child.arg(CRASH_FLAG).arg(folder).current_dir(folder).status()?;
-    assert!(!status.success());
+    // These are the codes of success, an error and a panic.
+    assert!(!matches!(status.code(), Some(0 | 1 | 101)), "the job ended before its crash");
     fs::remove_dir_all(folder.join("first"))?;
 
     say(format!("\n2. Its process has died ({status}), and its disk is lost."));
