@@ -17,7 +17,7 @@ use object_store::path::Path;
 use serde::{Deserialize, Serialize};
 use tarndb_io::{Error, ErrorKind, Result, Timestamp};
 
-use super::{MAX_ROUNDS, RECORDS_AT_ONCE, Store};
+use super::{Contents, MAX_ROUNDS, RECORDS_AT_ONCE, Store};
 use crate::{Object, Token};
 
 pub(super) const RECORDS: &str = "records";
@@ -96,9 +96,26 @@ impl Store {
         if let Some(pin) = self.shared.pins.lock().get(&token) {
             return Ok(Some(pin.clone()));
         }
-        let pin = self.bucket.get_record(&Record::Pin.path(token)).await?.map(Arc::new);
+        let pin = match self.bucket.get_record(&Record::Pin.path(token)).await {
+            Err(error) if error.kind() == ErrorKind::Corruption => {
+                Some(self.mend_pin(token).await.ok_or(error)?)
+            }
+            read => read?,
+        };
+        let pin = pin.map(Arc::new);
         self.shared.pins.lock().extend(pin.clone().map(|pin| (token, pin)));
         Ok(pin)
+    }
+
+    /// A checkpoint names its objects twice, so damage to its pin need not stop all other work.
+    async fn mend_pin(&self, token: Token) -> Option<Pin> {
+        let contents: Contents =
+            self.bucket.get_record(&Record::Checkpoint.path(token)).await.ok()??;
+        tracing::warn!(%token, "a checkpoint's pin is damaged, so its name and time are lost");
+        Some(Pin {
+            owner: Owner::Save { name: format!("unnamed-{token}"), time: 0 },
+            objects: contents.objects,
+        })
     }
 
     /// Reads the pins of `listing`, in ascending order.
