@@ -75,7 +75,7 @@ impl Core {
         catalog.commit(self, Edit { create: Some(family.clone()), ..Edit::default() })?;
         drop(catalog);
         self.schedule.lock().add_family(&family);
-        self.writer.lock().add_family(&family, self.budget.memory());
+        self.writer.lock().add_family(&family, &self.budget);
         Ok(family)
     }
 

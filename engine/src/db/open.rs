@@ -165,7 +165,7 @@ impl Opening {
         let (mut writer, mut schedule) =
             (Writer::new(manifest.generation + 1), Schedule::default());
         for family in catalog.families() {
-            writer.add_family(family, budget.memory());
+            writer.add_family(family, &budget);
             schedule.add_family(family);
         }
         let max_log_bytes = tier.as_ref().map_or(u64::MAX, Tier::max_generation_bytes);

@@ -109,7 +109,7 @@ impl Family {
     }
 
     fn cursor_over(&self, range: KeyRange) -> Cursor {
-        Cursor::new(self.clone(), self.core().freeze(self.state()), range)
+        Cursor::latest(self.clone(), range)
     }
 
     /// The family as it was when `snapshot` was taken.

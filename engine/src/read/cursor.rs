@@ -1,5 +1,6 @@
 //! Reads keys in order.
 
+use std::collections::VecDeque;
 use std::fmt;
 
 use tarndb_compaction::merge::Expiry;
@@ -11,6 +12,7 @@ use super::FrozenView;
 use super::far::prepare_seek;
 use super::walk::{Ground, Walk};
 use crate::Family;
+use crate::write::{Front, Head, Pair};
 
 /// Walks the keys of a range, as they were when it was made.
 ///
@@ -32,6 +34,10 @@ pub struct Cursor {
 enum Next {
     Start,
     Seek(Key),
+    /// Goes by what the family's [`Front`] knew.
+    Head(Head),
+    /// Seeks past this entry, which is the current one and came from a front.
+    After(Pair),
     Advance,
     Fail(Error),
 }
@@ -52,6 +58,21 @@ impl Cursor {
 
             family,
         }
+    }
+
+    /// A cursor over the family as it is now.
+    #[inline]
+    pub(crate) fn latest(family: Family, range: KeyRange) -> Self {
+        let (core, state) = (family.core(), family.state());
+        let frozen = core.writer.lock().freeze_range(state, &range);
+        let (frozen, head) = frozen.unzip();
+        let frozen =
+            core.check_open().and_then(|()| frozen.ok_or_else(|| core.no_family(&state.name)));
+        let mut cursor = Self::new(family, frozen, range);
+        if let Some(head) = head.flatten() {
+            cursor.next = Next::Head(head);
+        }
+        cursor
     }
 
     /// The same keys in the opposite order, starting over from that end.
@@ -77,7 +98,11 @@ impl Cursor {
     #[expect(clippy::should_implement_trait, reason = "an iterator cannot lend")]
     pub fn next(&mut self) -> Result<Option<(&[u8], &[u8])>> {
         match self.advance() {
-            Ok(found) => Ok(self.walk.as_ref().filter(|_| found).map(Walk::current)),
+            Ok(true) => Ok(match &self.next {
+                Next::After((key, value)) => Some((key, value)),
+                _ => self.walk.as_ref().map(Walk::current),
+            }),
+            Ok(false) => Ok(None),
             Err(error) => {
                 self.next = Next::Fail(error.clone());
                 Err(error)
@@ -97,13 +122,64 @@ impl Cursor {
 
     #[inline(never)]
     fn position(&mut self) -> Result<bool> {
-        let frozen = self.frozen.as_ref().map_err(Error::clone)?;
-        let next = std::mem::replace(&mut self.next, Next::Advance);
-        let gap = match &next {
-            Next::Fail(error) => return Err(error.clone()),
-            Next::Seek(key) => Some(&**key),
-            Next::Start | Next::Advance => self.direction.entrance(&self.range),
+        self.frozen.as_ref().map_err(Error::clone)?;
+        match std::mem::replace(&mut self.next, Next::Advance) {
+            Next::Fail(error) => Err(error),
+            Next::Start | Next::Advance => self.seek_to(None),
+            Next::Seek(key) | Next::Head(Head::From(key, false)) => self.seek_to(Some(&key)),
+            Next::After((key, _)) => self.seek_to(Some(&successor(&key))),
+            Next::Head(Head::From(key, true)) => self.seek_to(Some(&key)).inspect(|&found| {
+                if found {
+                    self.leave_front()
+                }
+            }),
+            Next::Head(Head::Entry(entry)) => {
+                self.next = Next::After(entry);
+                Ok(true)
+            }
+            empty @ Next::Head(Head::Empty) => {
+                self.next = empty;
+                Ok(false)
+            }
+        }
+    }
+
+    /// Reads on from the first entry of the range for the next cursors, and stays at that entry.
+    fn leave_front(&mut self) {
+        let (Some(walk), Ok(frozen)) = (&mut self.walk, &self.frozen) else { return };
+        let ground = Ground { family: &self.family, frozen, expiry: self.expiry };
+        let mut front =
+            Front { range: self.range.clone(), entries: VecDeque::with_capacity(Front::ENTRIES) };
+        front.range.end = loop {
+            let (key, value) = walk.current();
+            if !Front::takes(key, value) {
+                break front
+                    .entries
+                    .back()
+                    .map(|(last, _)| successor(last))
+                    .or(Some(self.range.start.clone()));
+            }
+            front.entries.push_back((Key::from_slice(key), Key::from_slice(value)));
+            let past = successor(key);
+            // A failure is for the step that the caller takes to report.
+            match (front.entries.len() < Front::ENTRIES).then(|| walk.advance(ground)) {
+                Some(Ok(true)) => {}
+                Some(Ok(false)) if self.range.end().is_none_or(|end| Front::takes(end, &[])) => {
+                    break self.range.end.clone();
+                }
+                _ => break Some(past),
+            }
         };
+        if let Some(first) = front.entries.front() {
+            self.next = Next::After(first.clone());
+        }
+        self.family.core().learn_front(self.family.state().id, front, frozen.moment);
+    }
+
+    /// Moves to the first entry beyond the gap before `key`, or to the first of all.
+    fn seek_to(&mut self, key: Option<&[u8]>) -> Result<bool> {
+        let frozen = self.frozen.as_ref().map_err(Error::clone)?;
+        let gap = key.or(self.direction.entrance(&self.range));
         let ground = Ground { family: &self.family, frozen, expiry: self.expiry };
         let mut seek = || {
             let walk = match &mut self.walk {

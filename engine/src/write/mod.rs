@@ -7,6 +7,7 @@ mod batch;
 mod bulk;
 mod careful;
 mod dead;
+mod fronts;
 mod group;
 mod limits;
 mod op;
@@ -25,6 +26,7 @@ use crate::family::FamilyId;
 pub use batch::Batch;
 pub use bulk::BulkLoad;
 pub(crate) use dead::{DeadRanges, Moment};
+pub(crate) use fronts::{Front, Head, Pair};
 pub(crate) use group::Queue;
 pub(crate) use op::{Action, Encoded, Op, Ops};
 pub(crate) use writer::Writer;
@@ -85,6 +87,13 @@ impl Core {
         with: impl FnOnce(&mut DeadRanges) -> T,
     ) -> Option<T> {
         self.writer.lock().slot(family).map(|slot| with(&mut slot.dead))
+    }
+
+    /// Keeps a front of a family that was read in a view as of `moment`.
+    pub fn learn_front(&self, family: FamilyId, front: Front, moment: Moment) {
+        if let Some(slot) = self.writer.lock().slot(family) {
+            slot.learn_front(front, moment);
+        }
     }
 
     pub fn exclude_writes(&self) -> Excluded<'_> {

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use tarndb_compaction::merge::{Operator, number};
-use tarndb_io::{Memory, Result, Timestamp};
-use tarndb_sst::key::{KeyHash, KeyRange};
+use tarndb_io::{Result, Timestamp};
+use tarndb_sst::key::{Direction, KeyHash, KeyRange};
 
-use super::DeadRanges;
+use super::fronts::Fronts;
 use super::op::{Action, Op};
+use super::{DeadRanges, Front, Head, Moment};
+use crate::Budget;
 use crate::db::Core;
 use crate::family::{Config, FamilyState};
 use crate::memtable::{Frozen, MemtableWriter, Sizing, Update};
@@ -35,6 +37,7 @@ pub(super) struct Slot {
     pub was_written: bool,
     pub is_barred: bool,
     pub dead: DeadRanges,
+    pub fronts: Fronts,
 }
 
 /// Memory is counted in steps, so that most writes touch nothing that is shared.
@@ -49,7 +52,7 @@ pub(super) struct Meter {
 }
 
 impl Slot {
-    pub fn new(family: &Arc<FamilyState>, memory: &Memory) -> Self {
+    pub fn new(family: &Arc<FamilyState>, budget: &Budget) -> Self {
         Self {
             family: family.clone(),
             config: family.view.load().config.clone(),
@@ -60,7 +63,8 @@ impl Slot {
             oldest_stamp: None,
             was_written: false,
             is_barred: false,
-            dead: DeadRanges::new(memory),
+            dead: DeadRanges::new(budget.memory()),
+            fronts: Fronts::new(budget.memory(), budget.limit_bytes()),
         }
     }
 
@@ -90,6 +94,7 @@ impl Slot {
         (self.meter, self.oldest_stamp) = (Meter::default(), None);
         self.known_lists.clear();
         self.dead.age();
+        self.fronts.age();
         let sealed = memtable.seal();
         if self.config.has_lists() {
             // This takes the sealed memtable into the bounds.
@@ -110,6 +115,25 @@ impl Slot {
             moment: self.dead.moment(),
             has_dead_ranges: !self.dead.is_empty(),
         }
+    }
+
+    /// What is known of the start of `range`. Expiry and filters change keys without a write.
+    #[inline]
+    pub fn head(&mut self, range: &KeyRange) -> Option<Head> {
+        let is_steady = self.config.settings.aging.is_none() && self.config.filter.is_none();
+        if self.dead.is_empty() && self.fronts.is_empty() || !is_steady {
+            return None;
+        }
+        let (start, moment) = (Some(&range.start[..]), self.dead.moment());
+        self.fronts.head(range, || self.dead.ahead(start, Direction::Forward, moment).is_some())
+    }
+
+    pub fn learn_front(&mut self, front: Front, moment: Moment) {
+        // Snapshots, which ask no front, leap over what has gone through it.
+        if let Some((first, _)) = front.entries.front() {
+            self.dead.learn(KeyRange::new(&front.range.start, Some(first)), moment);
+        }
+        self.fronts.learn(front, moment == self.dead.moment());
     }
 
     /// Whether the list of `key` surely has room for `bytes` more. Each bound is dearer and
@@ -159,6 +183,7 @@ impl Slot {
     pub fn forget_keys(&mut self) {
         self.known_lists.clear();
         self.dead.revive_all();
+        self.fronts.clear();
     }
 
     /// Remembers that `len` bytes of the list of `key` lie outside the memtable.
@@ -181,6 +206,9 @@ impl Slot {
             self.dead.revive(op.key);
         } else {
             self.dead.next_moment();
+        }
+        if !self.fronts.is_empty() {
+            self.fronts.apply(op);
         }
         let settings = &self.config.settings;
         let mut stamp = |given: Option<Timestamp>| {

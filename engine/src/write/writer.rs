@@ -8,14 +8,14 @@ use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 use tarndb_compaction::merge::Operator;
-use tarndb_io::{Error, ErrorKind, Memory, Result, Timestamp};
+use tarndb_io::{Error, ErrorKind, Result, Timestamp};
 use tarndb_sst::Buffer;
-use tarndb_sst::key::KeyHash;
+use tarndb_sst::key::{KeyHash, KeyRange};
 
+use super::Head;
 use super::limits::{check_lengths, check_meaning};
 use super::op::{Action, Encoded, Ops};
 use super::slot::Slot;
-use crate::Durability;
 use crate::background::Generation;
 use crate::db::Core;
 use crate::family::{Config, FamilyId, FamilyState};
@@ -23,6 +23,7 @@ use crate::log::{LogFile, LogWriter, Record};
 use crate::manifest::Edit;
 use crate::memtable::MemtableWriter;
 use crate::read::FrozenView;
+use crate::{Budget, Durability};
 
 pub(crate) struct Writer {
     /// Sorted by id.
@@ -77,8 +78,8 @@ impl Writer {
     }
 
     /// Adds a family whose id is above all others.
-    pub fn add_family(&mut self, family: &Arc<FamilyState>, memory: &Memory) {
-        self.slots.push(Slot::new(family, memory));
+    pub fn add_family(&mut self, family: &Arc<FamilyState>, budget: &Budget) {
+        self.slots.push(Slot::new(family, budget));
     }
 
     pub fn reconfigure(&mut self, id: FamilyId, config: Arc<Config>) {
@@ -88,6 +89,7 @@ impl Writer {
             slot.oldest_stamp = slot.oldest_stamp.or(since);
             slot.config = config;
             slot.dead.next_moment();
+            slot.fronts.clear();
         }
     }
 
@@ -110,6 +112,16 @@ impl Writer {
     #[inline]
     pub fn freeze(&mut self, family: &FamilyState) -> Option<FrozenView> {
         self.slot(family.id).map(Slot::freeze)
+    }
+
+    /// Like [`freeze`](Self::freeze), with what is known of the start of `range` in that view.
+    #[inline]
+    pub fn freeze_range(
+        &mut self,
+        family: &FamilyState,
+        range: &KeyRange,
+    ) -> Option<(FrozenView, Option<Head>)> {
+        self.slot(family.id).map(|slot| (slot.freeze(), slot.head(range)))
     }
 
     pub fn freeze_all(&mut self) -> BTreeMap<FamilyId, FrozenView> {

@@ -121,10 +121,12 @@ fn a_range_delete_costs_the_same_however_many_keys_it_covers() {
     let (db, data) = sim.open_data();
     fill(&data, 0..50_000, 20);
     settle(&db);
+    // A generation's first write also starts its log.
+    fill(&data, 0..1, 20);
     let before = sim.disk.counters();
     data.delete_range(key(1)..key(49_999)).unwrap();
     assert_eq!(sim.disk.counters().reads, before.reads);
-    assert_at_most(sim.disk.counters().bytes_written - before.bytes_written, 4096);
+    assert_at_most(sim.disk.counters().bytes_written - before.bytes_written, 64);
     at_each_depth(&db, || {
         let before = stats(&db);
         assert_eq!(keys_of(data.cursor()), keys([0, 49_999]));

@@ -7,6 +7,7 @@ mod list_limit;
 mod long_key_queue;
 mod merges;
 mod prefixes;
+mod queue_heads;
 mod queues;
 mod range_delete_queue;
 mod sliding_list;
