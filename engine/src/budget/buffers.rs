@@ -4,7 +4,7 @@
 //! cannot sit on the memory. Writers wait only for memory that a flush is about to free.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
@@ -12,7 +12,6 @@ use tarndb_compaction::plan::{RUNS_TO_SLOW_WRITES, RUNS_TO_STOP_WRITES};
 use tarndb_io::Result;
 
 use crate::db::Core;
-use crate::manifest::Edit;
 use crate::remote::Tier;
 use crate::write::Writer;
 
@@ -155,9 +154,7 @@ impl Core {
         let asked = self.attention_asked();
         drop(self.load_gate.lock());
         self.wait_for_barrier()?;
-        if self.manifest_in_doubt.load(Acquire) {
-            self.catalog.lock().commit(self, Edit::default())?;
-        }
+        self.settle_manifest()?;
         if let Some(tier) = &self.tier {
             tier.make_room_for_writes(self)?;
         }

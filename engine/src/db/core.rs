@@ -103,7 +103,8 @@ impl Core {
 
     pub fn flush(&self) -> Result<()> {
         self.check_writable()?;
-        self.wait_flushed(self.seal())
+        self.wait_flushed(self.seal())?;
+        self.settle_manifest()
     }
 
     pub fn close(&self) -> Result<()> {
@@ -120,6 +121,7 @@ impl Core {
         self.ask_for_attention();
         let flushed =
             if self.read_only || self.in_memory { Ok(()) } else { self.wait_flushed(self.seal()) };
+        let flushed = flushed.and_then(|()| self.settle_manifest());
         // If the tables cannot be written, the logs are all that holds the writes.
         if flushed.is_err()
             && let Err(error) = self.sync_logs()

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use tarndb_compaction::tree::{Run, RunId, TableRef, Tree, ValueFiles};
 use tarndb_io::{Error, ErrorKind, Result, Timestamp};
@@ -263,6 +263,14 @@ impl Edit<'_> {
 }
 
 impl Core {
+    /// Writes the manifest again if a failed edit may have reached the disk after all.
+    pub fn settle_manifest(&self) -> Result<()> {
+        if self.manifest_in_doubt.load(Acquire) {
+            self.catalog.lock().commit(self, Edit::default())?;
+        }
+        Ok(())
+    }
+
     /// The tables that `families` have now, which take in `generation` and no later one.
     pub fn image(&self, generation: u64, families: &[Arc<FamilyState>]) -> Image {
         let families = Image::trees_of(families);

@@ -111,7 +111,9 @@ impl Core {
             Durability::None => self.flush(),
             // What was recovered, or was in a log that failed, is safe only once it is in tables.
             Durability::Process | Durability::Sync => {
-                self.wait_for_barrier().and_then(|()| self.sync_logs())
+                self.wait_for_barrier()?;
+                self.sync_logs()?;
+                self.settle_manifest()
             }
         }
     }
