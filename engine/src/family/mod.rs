@@ -10,6 +10,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use tarndb_io::{Result, Timestamp};
+use tarndb_remote::Attempts;
 use tarndb_sst::key::{Key, KeyRange};
 
 use crate::db::Core;
@@ -89,7 +90,9 @@ impl Family {
         async move {
             let keys: Vec<&[u8]> = keys.iter().map(|key| &key[..]).collect();
             family.core().check_open()?;
-            Reader::frozen(family.core(), family.state(), &frozen?).get_many_far(&keys).await
+            let frozen = frozen?;
+            let reader = Reader::frozen(family.core(), family.state(), &frozen);
+            reader.get_many_far(&keys, Attempts::of_task).await
         }
     }
 

@@ -39,10 +39,14 @@ impl Reader<'_> {
     #[cold]
     #[inline(never)]
     fn wait_for(&self, key: &[u8], value: &mut Vec<u8>) -> Result<bool> {
-        block_on(self.get_far(key, value))
+        block_on(self.get_far(key, value, Attempts::default()))
     }
 
-    pub async fn get_many_far(&self, keys: &[&[u8]]) -> Result<Vec<Option<Value>>> {
+    pub async fn get_many_far(
+        &self,
+        keys: &[&[u8]],
+        attempts: fn() -> Attempts,
+    ) -> Result<Vec<Option<Value>>> {
         let (mut values, mut misses) = (Vec::with_capacity(keys.len()), Vec::new());
         for (position, key) in keys.iter().enumerate() {
             let outcome = Attempts::default().attempt(|| Value::read(|value| self.get(key, value)));
@@ -51,7 +55,7 @@ impl Reader<'_> {
         }
         let get = |position: usize| async move {
             let mut value = Vec::new();
-            let found = self.get_far(keys[position], &mut value).await;
+            let found = self.get_far(keys[position], &mut value, attempts()).await;
             found.map(|found| (position, found.then_some(Value(value))))
         };
         let mut found = stream::iter(misses).map(get).buffer_unordered(KEYS_AT_ONCE);
@@ -61,8 +65,12 @@ impl Reader<'_> {
         Ok(values)
     }
 
-    async fn get_far(&self, key: &[u8], value: &mut Vec<u8>) -> Result<bool> {
-        let mut attempts = Attempts::default();
+    async fn get_far(
+        &self,
+        key: &[u8],
+        value: &mut Vec<u8>,
+        mut attempts: Attempts,
+    ) -> Result<bool> {
         loop {
             self.scout_tables(key, &mut attempts);
             if !attempts.wants_more() {

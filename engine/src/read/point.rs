@@ -186,7 +186,7 @@ impl<'a> Reader<'a> {
 
     pub fn get_many(&self, keys: &mut dyn Iterator<Item = &[u8]>) -> Result<Vec<Option<Value>>> {
         if self.core.tier.is_some() {
-            return block_on(self.get_many_far(&keys.collect::<Vec<_>>()));
+            return block_on(self.get_many_far(&keys.collect::<Vec<_>>(), Default::default));
         }
         let keys: Vec<_> = keys.map(|key| (key, KeyHash::of(key))).collect();
         let mut values = Vec::with_capacity(keys.len());

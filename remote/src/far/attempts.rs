@@ -7,8 +7,11 @@
 use std::cell::RefCell;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, try_join_all};
 use tarndb_io::{Error, ErrorKind, Result};
+
+use crate::runtime::runtime;
 
 /// Bytes of a file that have come from the store.
 #[derive(Clone)]
@@ -29,6 +32,7 @@ pub struct Attempts {
     wanted: Vec<Fetch>,
     /// What has been fetched for it. Holding that makes progress certain, whatever the cache evicts.
     fetched: Vec<Stretch>,
+    is_of_task: bool,
 }
 
 /// Ends an attempt, also one that panics.
@@ -41,6 +45,12 @@ impl Drop for Running<'_> {
 }
 
 impl Attempts {
+    /// Attempts by a task that may go unpolled for long. The runtime sees their requests through, as
+    /// those hold places that other reads wait for, perhaps on the task's own thread.
+    pub fn of_task() -> Self {
+        Self { is_of_task: true, ..Self::default() }
+    }
+
     /// The outcome of `read`, or `None` if it failed for want of bytes that are in the store.
     #[inline]
     pub fn attempt<T>(&mut self, read: impl FnOnce() -> Result<T>) -> Option<Result<T>> {
@@ -58,6 +68,11 @@ impl Attempts {
 
     /// Waits for all that the attempts so far have asked for. Any executor can poll it.
     pub async fn fetch(&mut self) -> Result<()> {
+        for fetch in self.wanted.iter().filter(|_| self.is_of_task) {
+            if fetch.clone().now_or_never().is_none() {
+                runtime()?.spawn(fetch.clone().map(drop));
+            }
+        }
         self.fetched.extend(try_join_all(self.wanted.drain(..)).await?);
         Ok(())
     }
