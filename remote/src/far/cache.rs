@@ -311,6 +311,7 @@ impl DiskCache {
     fn take_slot(&self, state: &mut State) -> Option<u32> {
         if state.free.is_empty() && self.grow(state).is_err() {
             self.remove(&self.geometry.name(state.tenants.len() / self.geometry.slots));
+            self.resized(state);
         }
         for _ in 0..state.tenants.len() * usize::from(MAX_HEAT + INDEX_TURNS + 1) {
             if !state.free.is_empty() {
@@ -324,6 +325,12 @@ impl DiskCache {
     fn grow(&self, state: &mut State) -> Result<()> {
         let (slots, number) = (state.tenants.len(), state.tenants.len() / self.geometry.slots);
         if number < SEGMENTS && self.unused_bytes() >= self.geometry.segment_bytes() {
+            // It counts before it exists, so that files which grow meanwhile wait for the lock.
+            self.own_bytes.fetch_add(self.geometry.segment_bytes(), Relaxed);
+            if self.own_bytes() + self.other_bytes() > self.limit_bytes {
+                self.resized(state);
+                return Ok(());
+            }
             let path = self.folder.join(self.geometry.name(number));
             let segment = Segment::create(&*self.fs, &path, self.geometry)?;
             self.segments[number].store(Some(Arc::new(segment)));

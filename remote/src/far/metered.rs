@@ -1,5 +1,6 @@
 //! Counts the bytes of a database's own files, so that its cache gives way before they are written.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ pub struct MeteredDisk {
     sizes: Mutex<HashMap<PathBuf, Arc<Size>>>,
 }
 
-/// The bytes of one file, which count until it has neither a name nor a writer.
+/// The bytes of one file, which count until it has no name, writer or reader.
 struct Size {
     cache: Arc<DiskCache>,
     bytes: AtomicU64,
@@ -82,8 +83,9 @@ impl FileSystem for MeteredDisk {
         let mut sizes = self.sizes.lock();
         let file = self.fs.open(path)?;
         let new = || Arc::new(Size { cache: self.cache.clone(), bytes: AtomicU64::new(0) });
-        sizes.entry(path.to_owned()).or_insert_with(new).reach(file.size());
-        Ok(file)
+        let size = sizes.entry(path.to_owned()).or_insert_with(new).clone();
+        size.reach(file.size());
+        Ok(Arc::new(MeteredReader { file, _size: size }))
     }
 
     fn link(&self, from: &Path, to: &Path) -> Result<()> {
@@ -109,6 +111,12 @@ impl FileSystem for MeteredDisk {
     }
 
     fn read_many(&self, requests: &mut [ReadRequest<'_>]) -> Result<()> {
+        // A file system reads together only the files that it knows as its own.
+        for request in requests.iter_mut() {
+            if let Some(reader) = (request.file as &dyn Any).downcast_ref::<MeteredReader>() {
+                request.file = &*reader.file;
+            }
+        }
         self.fs.read_many(requests)
     }
 }
@@ -116,6 +124,25 @@ impl FileSystem for MeteredDisk {
 impl fmt::Debug for MeteredDisk {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("MeteredDisk").field(&self.fs).finish()
+    }
+}
+
+struct MeteredReader {
+    file: Arc<dyn ReadFile>,
+    _size: Arc<Size>,
+}
+
+impl ReadFile for MeteredReader {
+    fn size(&self) -> u64 {
+        self.file.size()
+    }
+
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> Result<()> {
+        self.file.read_at(offset, buf)
+    }
+
+    fn read_ahead(&self, offset: u64, len: u64) {
+        self.file.read_ahead(offset, len);
     }
 }
 
