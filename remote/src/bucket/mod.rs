@@ -178,6 +178,13 @@ impl Bucket {
         Ok(self.request(Count::Gets, "look for", path, head).await?.is_some())
     }
 
+    /// The size of an object, if the store tells it at the first attempt.
+    pub(crate) async fn size_at_once(&self, path: &Path) -> Option<u64> {
+        self.count(Count::Gets, 1);
+        let found = self.objects.head(path).await;
+        found.inspect_err(|_| self.count(Count::Failures, 1)).ok().map(|object| object.size)
+    }
+
     /// All objects under `folder`, in no order. It has each that is there from start to end.
     pub(crate) async fn list(&self, folder: &Path) -> Result<Vec<ObjectMeta>> {
         let list = || self.objects.list(Some(folder)).try_collect::<Vec<_>>();

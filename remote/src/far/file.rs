@@ -171,7 +171,13 @@ impl FarFile {
     async fn request(&self, range: Range<u64>) -> Result<Bytes> {
         let path = self.object.part_path((range.start / PART_BYTES) as usize);
         let (start, len) = (range.start % PART_BYTES, range.end - range.start);
-        match self.bucket.get(&path, Some(start..start + len)).await? {
+        let found = self.bucket.get(&path, Some(start..start + len)).await;
+        // Stores refuse a range past the end with the same kind of error as an outage has.
+        if found.is_err() && self.bucket.size_at_once(&path).await.is_some_and(|size| size <= start)
+        {
+            return Err(self.bucket.damaged(&path, "it is cut short"));
+        }
+        match found? {
             Some(bytes) if bytes.len() as u64 == len => Ok(bytes),
             Some(_) => Err(self.bucket.damaged(&path, "it is cut short")),
             None => {
