@@ -9,9 +9,14 @@ use tarndb_bench::engines::EngineKind;
 use tarndb_bench::rows::{Group, Row, Table};
 use wildmatch::WildMatch;
 
+use crate::commands::Command;
+
 /// Runs tarndb beside RocksDB and fjall, and prints each ratio beside its target.
 #[derive(Debug, Parser)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Args {
+    #[command(subcommand)]
+    pub command: Option<Command>,
     /// The table to run
     #[arg(default_value = "engine")]
     pub table: Table,
@@ -69,6 +74,9 @@ pub struct Args {
     /// What a child process is to do.
     #[arg(long, hide = true)]
     pub job: Option<String>,
+    /// The same, for the commands.
+    #[arg(long, hide = true)]
+    pub trial: Option<String>,
 }
 
 const DATA: &str = "Data, in place of each row's own";
@@ -126,7 +134,7 @@ impl Args {
     }
 }
 
-fn positive(text: &str) -> Result<f64> {
+pub fn positive(text: &str) -> Result<f64> {
     let number: f64 = text.parse()?;
     ensure!(number > 0.0 && number.is_finite(), "it must be above zero");
     Ok(number)

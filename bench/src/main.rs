@@ -1,16 +1,21 @@
 //! The `tarndb-bench` command. Progress goes to standard error and the tables to standard output.
 
 mod args;
+mod commands;
 
+use std::fmt::Display;
+use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use serde::Serialize;
 use tarndb_bench::report::{Report, RowReport};
 use tarndb_bench::rows::{Goal, Row};
 use tarndb_bench::runner::{Isolation, Job, Runner};
+use tarndb_bench::trials;
 
 use crate::args::Args;
 
@@ -29,6 +34,13 @@ fn command(args: &Args) -> Result<()> {
         let sample = serde_json::from_str::<Job>(job)?.execute()?;
         return Ok(serde_json::to_writer(io::stdout(), &sample)?);
     }
+    if let Some(job) = &args.trial {
+        let reading = serde_json::from_str::<trials::Job>(job)?.execute()?;
+        return Ok(serde_json::to_writer(io::stdout(), &reading)?);
+    }
+    if let Some(command) = &args.command {
+        return command.run();
+    }
     let rows = args.rows()?;
     if args.list {
         for row in &rows {
@@ -39,12 +51,15 @@ fn command(args: &Args) -> Result<()> {
     }
 
     let report = run(args, &rows)?;
+    publish(&report, &args.json(), &report.failures())
+}
+
+/// Prints a report and writes its JSON, also when it has `failures`.
+fn publish(report: &(impl Display + Serialize), json: &Path, failures: &[String]) -> Result<()> {
     write!(io::stdout(), "{report}")?;
-    let json = args.json();
-    fs::write(&json, serde_json::to_string_pretty(&report)?)
+    fs::write(json, serde_json::to_string_pretty(report)?)
         .with_context(|| format!("cannot write {}", json.display()))?;
     eprintln!("\nWrote {}", json.display());
-    let failures = report.failures();
     ensure!(failures.is_empty(), "these results are not valid:\n{}", failures.join("\n"));
     Ok(())
 }
@@ -59,9 +74,7 @@ fn run(args: &Args, rows: &[Row]) -> Result<Report> {
         rows: Vec::new(),
         summary: Vec::new(),
     };
-    let isolation =
-        if args.in_process { Isolation::InProcess } else { Isolation::Child(env::current_exe()?) };
-    let runner = Runner::new(&args.dir, isolation, args.keep)?;
+    let runner = Runner::new(&args.dir, Isolation::new(args.in_process)?, args.keep)?;
     for row in rows {
         if row.goals.iter().any(|goal| matches!(goal, Goal::DiskRate(_))) {
             let warn = |error: &_| eprintln!("The disk's read rate was not measured: {error:#}");

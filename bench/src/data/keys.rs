@@ -10,6 +10,9 @@ const TEXT_HEAD: &[u8] = b"tenants/europe-west/orders/customer-";
 const TEXT_TAIL: &[u8] = b"/shipping/status";
 const DIGITS_END: usize = TEXT_HEAD.len() + 16;
 
+/// Sorts after every key.
+pub const KEYS_END: &[u8] = &[u8::MAX; BINARY_LEN + 1];
+
 /// What keys look like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 pub enum KeyShape {

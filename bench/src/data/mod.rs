@@ -11,7 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use digest::Digest;
-pub use keys::{KeyShape, Keys};
+pub use keys::{KEYS_END, KeyShape, Keys};
 pub use picks::{Distribution, Picks};
 pub use values::Values;
 

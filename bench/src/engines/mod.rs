@@ -2,6 +2,7 @@
 //! engine's fastest calls for what a method asks.
 
 pub(crate) mod btree;
+pub(crate) mod checkpoints;
 #[cfg(feature = "fjall")]
 pub(crate) mod fjall;
 #[cfg(feature = "rocksdb")]

@@ -30,7 +30,11 @@ pub struct Check {
 }
 
 impl Check {
-    fn new(measure: impl Into<String>, ratio: Option<f64>, target: Option<Target>) -> Self {
+    pub(super) fn new(
+        measure: impl Into<String>,
+        ratio: Option<f64>,
+        target: Option<Target>,
+    ) -> Self {
         let met = ratio.zip(target).map(|(ratio, target)| match target {
             Target::AtLeast(bound) => ratio >= bound,
             Target::AtMost(bound) => ratio <= bound,

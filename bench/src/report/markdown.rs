@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::{Check, Figure, Metric, Report, Target};
 use crate::engines::BACKGROUND_THREADS;
 
-const ABSENT: &str = "–";
+pub const ABSENT: &str = "–";
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -27,7 +27,7 @@ impl Display for Report {
 }
 
 /// Lines of cells, of which the first is the heading.
-type Cells = Vec<Vec<String>>;
+pub type Cells = Vec<Vec<String>>;
 
 impl Report {
     fn targets(&self) -> Cells {
@@ -77,11 +77,11 @@ impl Report {
     }
 }
 
-fn strings<const N: usize>(cells: [&str; N]) -> Vec<String> {
+pub fn strings<const N: usize>(cells: [&str; N]) -> Vec<String> {
     cells.map(str::to_owned).into()
 }
 
-fn verdict(check: &Check) -> [String; 3] {
+pub fn verdict(check: &Check) -> [String; 3] {
     let ratio = check.ratio.map(|ratio| format!("{ratio:.2}x"));
     let target = check.target.map(|target| match target {
         Target::AtLeast(bound) => format!("≥ {bound}x"),
@@ -91,7 +91,7 @@ fn verdict(check: &Check) -> [String; 3] {
     [ratio, target, result].map(|cell| cell.unwrap_or(ABSENT.to_owned()))
 }
 
-fn with_spread(&Figure { median, min, max }: &Figure) -> String {
+pub fn with_spread(&Figure { median, min, max }: &Figure) -> String {
     if min < max && median > 0.0 {
         format!("{} ±{:.0}%", number(median), 50.0 * (max - min) / median)
     } else {
@@ -99,7 +99,7 @@ fn with_spread(&Figure { median, min, max }: &Figure) -> String {
     }
 }
 
-fn number(value: f64) -> String {
+pub fn number(value: f64) -> String {
     let decimals = match value {
         100.0.. | 0.0 => 0,
         10.0.. => 1,
@@ -108,7 +108,7 @@ fn number(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
-fn write_table(f: &mut Formatter<'_>, table: &Cells) -> fmt::Result {
+pub fn write_table(f: &mut Formatter<'_>, table: &Cells) -> fmt::Result {
     let Some((heading, body @ [_, ..])) = table.split_first() else { return Ok(()) };
     let width = |column: usize| table.iter().map(|line| line[column].chars().count()).max();
     let widths: Vec<_> = (0..heading.len()).filter_map(width).collect();

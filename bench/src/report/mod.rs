@@ -3,12 +3,14 @@
 
 mod checks;
 mod markdown;
+mod trials;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 pub use self::checks::{Check, Target};
+pub use self::trials::TrialReport;
 use crate::engines::EngineKind;
 use crate::rows::{Goal, Group, Row, Table};
 use crate::runner::Sample;
@@ -127,7 +129,7 @@ impl Metric {
     const READ_TAIL: Self = Self { label: "read p99.9, µs", read: |s| s.read_p999_ns.map(us) };
 }
 
-fn mib(bytes: u64) -> f64 {
+pub(crate) fn mib(bytes: u64) -> f64 {
     bytes as f64 / f64::from(1 << 20)
 }
 
@@ -137,14 +139,14 @@ fn us(ns: u64) -> f64 {
 
 /// A metric over an engine's runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-struct Figure {
-    median: f64,
-    min: f64,
-    max: f64,
+pub(crate) struct Figure {
+    pub median: f64,
+    pub min: f64,
+    pub max: f64,
 }
 
 impl Figure {
-    fn of(mut values: Vec<f64>) -> Option<Self> {
+    pub fn of(mut values: Vec<f64>) -> Option<Self> {
         values.sort_by(f64::total_cmp);
         let (min, max) = (*values.first()?, *values.last()?);
         let median = values[(values.len() - 1) / 2].midpoint(values[values.len() / 2]);

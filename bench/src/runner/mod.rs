@@ -1,16 +1,19 @@
 //! Gives each run a fresh copy of its prepared database and a process of its own.
 
 mod job;
+mod workspace;
 
-use std::fs;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use self::job::Phase;
 pub use self::job::{Job, Sample};
+pub(crate) use self::workspace::Workspace;
 use crate::data::Shape;
 use crate::engines::EngineKind;
 use crate::rows::memory_allowance;
@@ -21,35 +24,52 @@ use crate::workloads::{Dataset, Spec};
 /// Where jobs run.
 #[derive(Clone, Debug)]
 pub enum Isolation {
-    /// Each in a new process of this program, which takes `--job JSON` and prints the sample.
+    /// Each in a new process of this program, which takes the job and prints the result as JSON.
     Child(PathBuf),
     /// In this process, for profilers and tests. Peak memory then covers all jobs so far, and cold
     /// runs have no memory limit.
     InProcess,
 }
 
+impl Isolation {
+    /// Processes of this program, unless `in_process`.
+    pub fn new(in_process: bool) -> Result<Self> {
+        Ok(if in_process { Self::InProcess } else { Self::Child(env::current_exe()?) })
+    }
+
+    /// Does `job` by calling `here`, or in a child that gets it after `flag`.
+    pub(crate) fn execute<J: Serialize, T: DeserializeOwned>(
+        &self,
+        flag: &str,
+        job: &J,
+        here: fn(&J) -> Result<T>,
+    ) -> Result<T> {
+        let Self::Child(program) = self else { return here(job) };
+        let output = Command::new(program)
+            .args([flag, &serde_json::to_string(job)?])
+            .stderr(Stdio::inherit())
+            .output()?;
+        ensure!(output.status.success(), "its process ended with {}", output.status);
+        Ok(serde_json::from_slice(&output.stdout)?)
+    }
+}
+
 /// Runs rows in a scratch folder, which it removes when dropped.
 #[derive(Debug)]
 pub struct Runner {
-    scratch: TempDir,
-    prepared: PathBuf,
+    workspace: Workspace,
     isolation: Isolation,
 }
 
 impl Runner {
     /// A runner that works under `dir`. With `keep`, prepared databases outlive it and are reused.
     pub fn new(dir: &Path, isolation: Isolation, keep: bool) -> Result<Self> {
-        let scratch = fs::create_dir_all(dir)
-            .and_then(|()| TempDir::with_prefix_in("run-", dir))
-            .with_context(|| format!("cannot work in {}", dir.display()))?;
-        let prepared = if keep { dir } else { scratch.path() }.join("prepared");
-        fs::create_dir_all(&prepared)?;
-        Ok(Self { scratch, prepared, isolation })
+        Ok(Self { workspace: Workspace::new(dir, keep)?, isolation })
     }
 
     /// Runs `spec` once on `engine`.
     pub fn sample(&self, engine: EngineKind, spec: &Spec) -> Result<Sample> {
-        let dir = TempDir::new_in(&self.scratch)?;
+        let dir = self.workspace.folder()?;
         if spec.workload.dataset() != Dataset::Empty {
             files::copy(&self.prepared(engine, spec)?, dir.path())?;
         }
@@ -71,7 +91,7 @@ impl Runner {
 
     /// Random reads a second that the disk under the scratch folder serves in parallel.
     pub fn disk_read_rate(&self) -> Result<f64> {
-        disk_rate::measure(self.scratch.path())
+        disk_rate::measure(self.workspace.folder()?.path())
     }
 
     /// Leaves the page cache one budget beyond what the process itself may use.
@@ -85,26 +105,13 @@ impl Runner {
         let Shape { keys, value_len, .. } = spec.shape;
         let (dataset, records, budget) = (spec.workload.dataset(), spec.records(), spec.budget);
         let name = format!("{engine}-{dataset:?}-{keys:?}-{value_len}-{records}-{budget}");
-        let path = self.prepared.join(name);
-        if !path.exists() {
-            // Built elsewhere and renamed, so that an interrupted build is never reused.
-            let dir = self.scratch.path().join("preparing");
-            let _ = fs::remove_dir_all(&dir);
-            fs::create_dir(&dir)?;
-            let job = Job { phase: Phase::Prepare, engine, spec: *spec, dir, cgroup: None };
-            self.execute(&job).context("preparing the database")?;
-            fs::rename(&job.dir, &path)?;
-        }
-        Ok(path)
+        self.workspace.prepared(&name, |dir| {
+            let (phase, dir) = (Phase::Prepare, dir.to_owned());
+            self.execute(&Job { phase, engine, spec: *spec, dir, cgroup: None }).map(drop)
+        })
     }
 
     fn execute(&self, job: &Job) -> Result<Option<Sample>> {
-        let Isolation::Child(program) = &self.isolation else { return job.execute() };
-        let output = Command::new(program)
-            .args(["--job", &serde_json::to_string(job)?])
-            .stderr(Stdio::inherit())
-            .output()?;
-        ensure!(output.status.success(), "its process ended with {}", output.status);
-        Ok(serde_json::from_slice(&output.stdout)?)
+        self.isolation.execute("--job", job, Job::execute)
     }
 }

@@ -47,6 +47,14 @@ pub fn evict(dir: &Path) -> io::Result<()> {
     })
 }
 
+/// Waits until the file system that holds `dir` has written all that it was given.
+pub fn write_back(dir: &Path) -> io::Result<()> {
+    let dir = File::open(dir)?;
+    #[cfg(target_os = "linux")]
+    rustix::fs::syncfs(&dir)?;
+    dir.sync_all()
+}
+
 /// Skips the files that a running engine deletes meanwhile.
 fn each_file(
     dir: &Path,

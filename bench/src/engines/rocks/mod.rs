@@ -1,6 +1,9 @@
 //! RocksDB through its fastest calls: pinned gets, one refreshed raw iterator, reused options.
 
+mod checkpoints;
 mod expiry;
+mod ingest;
+mod rescale;
 mod tuning;
 
 use std::mem;

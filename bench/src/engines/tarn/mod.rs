@@ -1,5 +1,7 @@
 //! tarndb, on its defaults but for the budget, durability and the family's merge, prefix and TTL.
 
+mod checkpoints;
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,8 +19,12 @@ pub struct Tarn {
     clock: Arc<ManualClock>,
 }
 
-impl Engine for Tarn {
-    fn open(dir: &Path, setup: &Setup) -> Result<Self> {
+impl Tarn {
+    /// The database that `open` makes with the options for `setup`.
+    pub fn open_by(
+        setup: &Setup,
+        open: impl FnOnce(Options) -> tarndb::Result<Db>,
+    ) -> Result<Self> {
         let clock = Arc::new(ManualClock::new(0));
         let mut options = Options::default()
             .budget(Budget::with_threads(setup.budget, BACKGROUND_THREADS))
@@ -37,8 +43,14 @@ impl Engine for Tarn {
                 family.ttl(Duration::from_millis(ttl_ms))
             }
         };
-        let db = Db::open(dir, options)?;
+        let db = open(options)?;
         Ok(Self { family: db.family("bench", family)?, db, clock })
+    }
+}
+
+impl Engine for Tarn {
+    fn open(dir: &Path, setup: &Setup) -> Result<Self> {
+        Self::open_by(setup, |options| Db::open(dir, options))
     }
 
     fn client(&self) -> impl Client {
