@@ -11,6 +11,7 @@ mod sim;
 mod tally;
 mod targets;
 mod verdict;
+mod world;
 
 pub use modes::{Mode, be_killed};
 pub use tally::Tally;

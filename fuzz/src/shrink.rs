@@ -19,7 +19,7 @@ pub(crate) fn shrinking<T>(history: History, check: impl Fn(&History) -> Verdict
         let mut has_shrunk = shrinker.cut(|history| Some(&mut history.steps));
         for index in 0..shrinker.history.steps.len() {
             has_shrunk |= shrinker.cut(|history| match &mut history.steps[index] {
-                Step::Write(ops) => Some(ops),
+                Step::Write(ops) | Step::Load { ops, .. } => Some(ops),
                 _ => None,
             });
         }

@@ -43,6 +43,28 @@ tally! {
     errors,
     /// Writes that a database in memory refused, as its budget was full.
     full_budgets,
+    /// Bulk loads that were finished.
+    loads,
+    /// Imported savepoints and checkpoints written to a folder, each compared.
+    copies,
+    /// Checkpoints that were saved.
+    saves,
+    /// Restores after which the history went on.
+    restores,
+    /// Those of them that had several sources.
+    joins,
+    /// Restores of a retained checkpoint from a copy of the store, each compared.
+    audits,
+    /// Requests to the store that failed.
+    store_faults,
+    /// Requests before which other processes worked.
+    interruptions,
+    /// Openings of a remote database on an empty disk.
+    takeovers,
+    /// Calls that gave `Fenced`.
+    fenced_calls,
+    /// Steps after which a remote database's disk was over three quarters full.
+    crowded_steps,
     /// Damaged copies of a database.
     damages,
     /// Those of them that gave `Corruption`. The others read right.

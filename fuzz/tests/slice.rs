@@ -5,6 +5,7 @@ use tarndb_fuzz::Mode;
 #[test]
 fn histories_read_as_the_model_does() {
     let tally = Mode::Model.check_all(0..200).unwrap();
+    assert!(tally.loads > 0 && tally.copies > 0, "{tally}");
     assert!(tally.crashes > 0 && tally.errors > 0 && tally.full_budgets > 0, "{tally}");
 }
 
@@ -16,6 +17,18 @@ fn a_crash_at_any_call_leaves_a_prefix_with_all_that_was_promised() {
 #[test]
 fn a_fault_at_any_call_loses_nothing_and_passes() {
     assert!(Mode::Faults.check_all(0..1).unwrap().errors > 100);
+}
+
+#[test]
+fn every_retained_checkpoint_restores_and_no_object_leaks() {
+    let tally = Mode::Checkpoints.check_all(0..40).unwrap();
+    assert!(tally.joins > 0 && tally.store_faults > 0 && tally.interruptions > 0, "{tally}");
+}
+
+#[test]
+fn a_remote_database_keeps_what_it_published_and_fences_its_last_writer() {
+    let tally = Mode::Remote.check_all(0..20).unwrap();
+    assert!(tally.takeovers > 0 && tally.fenced_calls > 0 && tally.crowded_steps > 0, "{tally}");
 }
 
 #[test]

@@ -7,8 +7,11 @@ use tarndb::{Durability, ErrorKind};
 use tarndb_io::sim::{CallKind, Crash};
 
 use super::data::Shape;
+use super::shared::Sharing;
 use super::writes::Usage;
-use super::{Blob, History, Job, Key, Mishap, Move, Op, SLOTS, Setup, Source, Span, Step, Visit};
+use super::{
+    Action, Blob, History, Job, Key, Mishap, Move, Op, SLOTS, Setup, Source, Span, Step, Visit,
+};
 use crate::dice::Dice;
 
 /// How large a history gets.
@@ -21,21 +24,25 @@ pub(crate) struct Scale {
     pub faults: bool,
     /// Whether the database may be in memory.
     pub memory: bool,
+    pub sharing: Option<Sharing>,
 }
 
 impl Scale {
-    pub const SHORT: Self = Self { steps: 60, keys: 40, batch: 12, faults: true, memory: true };
+    pub const SHORT: Self =
+        Self { steps: 60, keys: 40, batch: 12, faults: true, memory: true, sharing: None };
     pub const SHORT_ON_DISK: Self = Self { memory: false, ..Self::SHORT };
-    pub const MEDIUM: Self = Self { steps: 400, keys: 400, batch: 60, faults: true, memory: true };
-    pub const LONG: Self =
-        Self { steps: 3000, keys: 20_000, batch: 400, faults: true, memory: true };
+    pub const MEDIUM: Self = Self { steps: 400, keys: 400, batch: 60, ..Self::SHORT };
+    pub const LONG: Self = Self { steps: 3000, keys: 20_000, batch: 400, ..Self::SHORT };
 }
 
-type Maker = fn(&mut Generator<'_>) -> Step;
+pub(super) type Maker = fn(&mut Generator<'_>) -> Step;
 
 /// Each kind of step with its usual weight.
 const STEPS: &[(usize, Maker)] = &[
     (12, |g| Step::Pop { family: g.family(), count: 1 + g.dice.skewed(g.scale.batch) }),
+    (8, |g| g.load()),
+    (2, |_| Step::Export),
+    (2, |_| Step::Copy),
     (80, |g| {
         let source = g.source();
         Step::Get(source, g.usages[source.family].key(&mut g.dice))
@@ -98,7 +105,7 @@ const STEPS: &[(usize, Maker)] = &[
         g.planned.extend([Step::Compact(family), configure, Step::ReadAll]);
         Step::Flush
     }),
-    (50, |g| Step::Work((0..=g.dice.skewed(8)).map(|_| g.dice.below(4)).collect())),
+    (50, |g| Step::Work((0..=g.dice.skewed(8)).map(|_| g.dice.below(8)).collect())),
     (8, |g| Step::Tick(g.dice.within(1..=4))),
     (8, |g| Step::Hold {
         job: g.dice.pick(&[Job::Flush, Job::Compaction]),
@@ -131,24 +138,33 @@ const FAULTS: &[(usize, Maker)] = &[
     (2, |g| Step::Fill { free_bytes: g.dice.skewed(30_000) as u64 }),
 ];
 
-struct Generator<'a> {
-    dice: Dice<'a>,
-    scale: Scale,
-    usages: Vec<Usage>,
+pub(super) struct Generator<'a> {
+    pub dice: Dice<'a>,
+    pub scale: Scale,
+    pub usages: Vec<Usage>,
     cursor_families: [usize; SLOTS],
     /// Steps that come before any new choice, the next one last.
-    planned: Vec<Step>,
+    pub planned: Vec<Step>,
+    /// That of the last save.
+    pub label: usize,
     tags: u32,
 }
 
 pub(crate) fn generate(mut dice: Dice<'_>, scale: Scale) -> History {
     let (seed, in_memory) = (dice.below(1 << 32) as u64, scale.memory && dice.one_in(6));
     let setup = Setup { in_memory, ..setup(&mut dice) };
-    let usages = (0..dice.within(1..=SLOTS)).map(|_| Usage::new(&mut dice, scale.keys)).collect();
+    let usages = (0..dice.within(1..=SLOTS))
+        .map(|_| match (Usage::new(&mut dice, scale.keys), scale.sharing) {
+            (usage, Some(Sharing::Remote)) => usage.remote(&mut dice),
+            (usage, _) => usage,
+        })
+        .collect();
     let mut makers: Vec<(usize, Maker)> =
         vec![(400, |g| g.write(1)), (100, |g| g.write(g.scale.batch))];
     let has_faults = scale.faults && !in_memory && dice.one_in(2);
-    for &(weight, maker) in STEPS.iter().chain(FAULTS.iter().filter(|_| has_faults)) {
+    let shared = scale.sharing.map(|sharing| sharing.makers(has_faults)).unwrap_or_default();
+    for &(weight, maker) in STEPS.iter().chain(FAULTS.iter().filter(|_| has_faults)).chain(&shared)
+    {
         makers.push((weight * dice.pick(&[1, 1, 0, 4]), maker));
     }
     if has_faults {
@@ -160,18 +176,20 @@ pub(crate) fn generate(mut dice: Dice<'_>, scale: Scale) -> History {
         usages,
         cursor_families: [0; SLOTS],
         planned: Vec::new(),
+        label: 0,
         tags: 0,
     };
     let mut steps: Vec<_> =
         (0..generator.usages.len()).map(|family| generator.configure(family)).collect();
     while steps.len() < scale.steps && !generator.dice.is_spent() {
         let planned = generator.planned.pop();
-        steps.push(planned.unwrap_or_else(|| generator.dice.weighted(&makers)(&mut generator)));
+        let step = planned.unwrap_or_else(|| generator.dice.weighted(&makers)(&mut generator));
+        steps.extend(Some(step).filter(|step| scale.sharing.is_none() || step.suits_sharing()));
     }
     History { seed, setup, steps }
 }
 
-fn setup(dice: &mut Dice<'_>) -> Setup {
+pub(super) fn setup(dice: &mut Dice<'_>) -> Setup {
     Setup {
         durability: dice.pick(&[Durability::Process, Durability::Sync, Durability::None]),
         budget_bytes: dice.pick(&[16, 2, 6, 40, 100, 256, 400, 1024, 4096]) << 10,
@@ -182,7 +200,7 @@ fn setup(dice: &mut Dice<'_>) -> Setup {
 }
 
 impl Generator<'_> {
-    fn family(&mut self) -> usize {
+    pub fn family(&mut self) -> usize {
         self.dice.below(self.usages.len())
     }
 
@@ -190,11 +208,11 @@ impl Generator<'_> {
         Source { family: self.family(), snapshot: self.dice.maybe(3, |dice| dice.below(SLOTS)) }
     }
 
-    fn configure(&mut self, family: usize) -> Step {
+    pub fn configure(&mut self, family: usize) -> Step {
         Step::Configure(family, self.usages[family].settings(&mut self.dice))
     }
 
-    fn write(&mut self, most: usize) -> Step {
+    pub fn write(&mut self, most: usize) -> Step {
         let count = if most == 1 { 1 } else { self.dice.skewed(most) };
         let (only, careless) = (self.family(), self.dice.one_in(40));
         let spreads = count > 1 && self.dice.one_in(2);
@@ -204,6 +222,25 @@ impl Generator<'_> {
             Op { family, action: self.usages[family].action(&mut self.dice, self.tags, careless) }
         };
         Step::Write((0..count).map(op).collect())
+    }
+
+    fn load(&mut self) -> Step {
+        let mut ops = Vec::new();
+        for _ in 0..self.dice.within(1..=3) {
+            if let Step::Write(more) = self.write(self.scale.batch) {
+                ops.extend(more);
+            }
+        }
+        let put = |Op { family, action }| match action {
+            Action::Put(key, blob, stamp) | Action::Merge(key, blob, stamp) => {
+                Some(Op { family, action: Action::Put(key, blob, stamp) })
+            }
+            _ => None,
+        };
+        Step::Load {
+            ops: ops.into_iter().filter_map(put).collect(),
+            finishes: !self.dice.one_in(6),
+        }
     }
 
     fn visit(&mut self) -> Visit {

@@ -5,6 +5,7 @@
 
 mod data;
 mod generate;
+mod shared;
 mod writes;
 
 use std::ops::Bound;
@@ -14,6 +15,7 @@ use tarndb_io::sim::{CallKind, Crash};
 
 pub(crate) use data::{Blob, Key, STALE};
 pub(crate) use generate::{Scale, generate};
+pub(crate) use shared::{Shared, Sharing, StoreMishap};
 
 /// How many families, snapshots and cursors there can be at once. Steps name them by slot.
 pub(crate) const SLOTS: usize = 4;
@@ -46,6 +48,22 @@ pub(crate) struct Setup {
 pub(crate) enum Step {
     /// A batch, unless it is one change.
     Write(Vec<Op>),
+    /// A bulk load of these puts, in the order of their keys.
+    Load {
+        ops: Vec<Op>,
+        finishes: bool,
+    },
+    /// Exports a savepoint, and imports it elsewhere.
+    Export,
+    /// Writes a checkpoint to a folder, and opens that after power loss.
+    Copy,
+    Publish,
+    /// Damages, cuts or deletes a file of a remote database's cache, as `seed` says.
+    SpoilCache {
+        seed: u64,
+    },
+    /// Does nothing unless there is a store.
+    Shared(Shared),
     /// Reads and deletes the first key, so many times.
     Pop {
         family: usize,

@@ -50,6 +50,12 @@ impl Usage {
         }
     }
 
+    /// With values that soon fill a remote database's disk, and no filter, whose work would come
+    /// undone with a lost disk.
+    pub fn remote(self, dice: &mut Dice<'_>) -> Self {
+        Self { large_odds: dice.pick(&[1, 1, 2, 40]), filters: false, ..self }
+    }
+
     pub fn settings(&mut self, dice: &mut Dice<'_>) -> Settings {
         // Values that were put before a sum's operator came would not be numbers.
         let names_operator = self.operator == Some(Operator::Add) || !dice.one_in(6);

@@ -23,11 +23,11 @@ pub(crate) struct FamilyModel {
     pub entries: Rc<BTreeMap<Key, Vec<Element>>>,
     pub operator: Option<Operator>,
     pub filters: bool,
-    max_value_len: Option<usize>,
-    ttl_ms: Option<u64>,
-    first_ttl_at: Option<Timestamp>,
+    pub(super) max_value_len: Option<usize>,
+    pub(super) ttl_ms: Option<u64>,
+    pub(super) first_ttl_at: Option<Timestamp>,
     /// Stamps before this expired under an earlier TTL.
-    expired_before: Timestamp,
+    pub(super) expired_before: Timestamp,
 }
 
 impl FamilyModel {

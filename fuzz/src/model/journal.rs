@@ -14,16 +14,40 @@ pub(crate) type Contents = BTreeMap<(usize, Key), Vec<u8>>;
 #[derive(Clone, Default)]
 pub(crate) struct Journal {
     pub model: Model,
-    /// Undoes each write that power loss may take, oldest first.
+    /// Undoes each write that may yet be lost, oldest first.
     undo: Vec<Edit>,
     /// So many of those survive the end of the process.
     survive_kill: usize,
+    /// So many survive power loss, but not the loss of a remote database's disk.
+    survive_power_loss: usize,
+    is_remote: bool,
     /// Writes that have failed, each with the number of those before it. A crash may leave any one
     /// of them as the last.
     failed: Vec<(usize, Edit)>,
 }
 
 impl Journal {
+    /// That of a database which can lose nothing of `model`.
+    pub fn of(model: Model, is_remote: bool) -> Self {
+        Self { model, is_remote, ..Self::default() }
+    }
+
+    /// How many writes may yet be lost.
+    pub fn writes_at_risk(&self) -> usize {
+        self.undo.len()
+    }
+
+    /// All writes so far survive anything.
+    pub fn promise_for_good(&mut self) {
+        self.undo.clear();
+        (self.survive_kill, self.survive_power_loss) = (0, 0);
+    }
+
+    /// Only what is promised for good still holds.
+    pub fn lose_disk(&mut self) {
+        (self.survive_kill, self.survive_power_loss) = (0, 0);
+    }
+
     pub fn record(&mut self, edit: Edit) {
         self.undo.push(self.model.apply(edit));
     }
@@ -39,22 +63,24 @@ impl Journal {
 
     /// All writes so far survive `crash`, and any milder one.
     pub fn promise(&mut self, crash: Crash) {
-        if crash == Crash::PowerLoss {
-            self.undo.clear();
+        match crash {
+            Crash::PowerLoss if self.is_remote => self.survive_power_loss = self.undo.len(),
+            Crash::PowerLoss => self.promise_for_good(),
+            Crash::Kill => {}
         }
         self.survive_kill = self.undo.len();
     }
 
     /// A sync has failed, so the system may have dropped what it had not written back.
     pub fn distrust_page_cache(&mut self) {
-        self.survive_kill = 0;
+        self.survive_kill = self.survive_power_loss;
     }
 
     /// Goes back to the latest state that `crash` may leave and that reads as `found`.
     ///
     /// Returns whether it is the only one. Others that read the same may expire differently.
     pub fn recover(&mut self, crash: Crash, found: &Contents) -> Verdict<bool> {
-        let floor = if crash == Crash::Kill { self.survive_kill } else { 0 };
+        let floor = if crash == Crash::Kill { self.survive_kill } else { self.survive_power_loss };
         let mut walk = Walk::new(self.model.clone(), found);
         let (mut matches, mut closest) = (Vec::new(), (usize::MAX, None));
         let mut consider =

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod family;
+mod join;
 mod journal;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,7 @@ use std::ops::RangeBounds;
 
 use tarndb::{ErrorKind, Timestamp};
 
-use crate::history::{Action, EPOCH, Key, Op, Operator, Span};
+use crate::history::{Action, EPOCH, Key, Op, Operator, Range, Span};
 pub(crate) use cursor::CursorModel;
 pub(crate) use family::FamilyModel;
 use family::{Element, chain};
@@ -20,6 +21,8 @@ pub(crate) struct Model {
     /// By slot.
     pub families: BTreeMap<usize, FamilyModel>,
     pub now: Timestamp,
+    /// The keys that it was restored with. It gets no others, so that it can be joined again.
+    range: Option<Range>,
 }
 
 /// The elements that some keys are to get, last to first. None delete a key.
@@ -28,7 +31,7 @@ pub(crate) struct Edit(Vec<(usize, Key, Vec<Element>)>);
 
 impl Default for Model {
     fn default() -> Self {
-        Self { families: BTreeMap::new(), now: EPOCH }
+        Self { families: BTreeMap::new(), now: EPOCH, range: None }
     }
 }
 
@@ -52,9 +55,12 @@ impl Model {
     /// Whether `op` has a family and one outcome. That of a merge into a stale value would depend
     /// on whether a filter gets there first.
     pub fn can_follow(&self, op: &Op) -> bool {
-        self.families.get(&op.family).is_some_and(
-            |family| !matches!(&op.action, Action::Merge(key, ..) if family.is_stale(key)),
-        )
+        let is_foreign = matches!(&op.action, Action::Put(key, ..) | Action::Merge(key, ..)
+            if self.range.as_ref().is_some_and(|range| !range.contains(key)));
+        !is_foreign
+            && self.families.get(&op.family).is_some_and(
+                |family| !matches!(&op.action, Action::Merge(key, ..) if family.is_stale(key)),
+            )
     }
 
     /// What writing `ops` would change, or every reason for which it may be refused.

@@ -5,10 +5,11 @@ use tarndb_io::sim::Crash;
 
 use crate::Tally;
 use crate::dice::Dice;
-use crate::history::{History, Mishap, Scale, Step, generate};
+use crate::history::{History, Mishap, Scale, Sharing, Step, generate};
 use crate::shrink::shrinking;
 use crate::sim::Run;
 use crate::verdict::Verdict;
+use crate::world::World;
 
 /// Plays all of `history` and the closing checks.
 pub(crate) fn play(history: &History, prepare: impl FnOnce(&Run)) -> Verdict<Run> {
@@ -26,6 +27,16 @@ pub(super) fn model(seed: u64) -> Verdict<Tally> {
         _ => Scale::SHORT,
     };
     shrinking(generate(Dice::seeded(seed), scale), |history| Ok(play(history, |_| {})?.tally))
+}
+
+pub(super) fn shared(seed: u64, sharing: Sharing) -> Verdict<Tally> {
+    let (steps, keys, batch) = match (sharing, seed % 4) {
+        (Sharing::Remote, 3) => (500, 1000, 16),
+        (_, 3) => (300, 200, 30),
+        _ => (120, 40, 12),
+    };
+    let scale = Scale { steps, keys, batch, sharing: Some(sharing), ..Scale::SHORT_ON_DISK };
+    shrinking(generate(Dice::seeded(seed), scale), |history| World::play(history, sharing))
 }
 
 pub(super) fn crashes(seed: u64) -> Verdict<Tally> {

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use clap::ValueEnum;
 
+use crate::history::Sharing;
 use crate::verdict::{Verdict, Violation, catching};
 use crate::{Tally, targets};
 
@@ -23,6 +24,10 @@ pub enum Mode {
     Crashes,
     /// An error, a full disk and a crash in the middle of every I/O call of a history in turn.
     Faults,
+    /// Processes that save, restore, rescale and delete checkpoints in one store that fails.
+    Checkpoints,
+    /// The same with remote databases, which lose their disks and are taken over.
+    Remote,
     /// A flipped bit, zeros or a cut at every offset of every file, and every file missing.
     Damage,
     /// A real process with several writing threads, killed at random on the real disk.
@@ -40,6 +45,8 @@ impl Mode {
             Self::Model => histories::model(seed),
             Self::Crashes => histories::crashes(seed),
             Self::Faults => histories::faults(seed),
+            Self::Checkpoints => histories::shared(seed, Sharing::Checkpoints),
+            Self::Remote => histories::shared(seed, Sharing::Remote),
             Self::Damage => damage::damage(seed),
             Self::Kills => kills::kills(seed),
             Self::Threads => threads::threads(seed),

@@ -1,12 +1,15 @@
 //! The simulated machine, which outlives its processes and watches their every I/O call.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tarndb::{Budget, Env, Error, ErrorKind, ManualClock, Options};
 use tarndb_io::sim::{Call, CallKind, Crash, Fault, SimDisk};
+use tarndb_remote::sim::SimStore;
 
 use super::hold;
+use super::link::{DISK_BYTES, Link, Standing};
 use crate::history::{EPOCH, Mishap, Setup};
 
 /// The database's folder.
@@ -15,6 +18,8 @@ pub(crate) const FOLDER: &str = "db";
 pub(crate) struct Machine {
     pub disk: SimDisk,
     pub clock: Arc<ManualClock>,
+    pub folder: String,
+    pub link: Option<Link>,
     env: Env,
     watch: Arc<Mutex<Watch>>,
     is_full: bool,
@@ -25,6 +30,8 @@ pub(crate) struct Machine {
 #[derive(Default)]
 struct Watch {
     calls: u64,
+    /// The most that the disk has held, if that is being measured.
+    peak_bytes: Option<u64>,
     has_failed_folder_sync: bool,
     /// Each with the kind of call that it waits for, and how many of those are to pass.
     armed: Vec<(Mishap, Option<CallKind>, u64)>,
@@ -50,7 +57,35 @@ impl Machine {
     pub fn unwatched(disk: SimDisk, seed: u64) -> Self {
         let clock = Arc::new(ManualClock::new(EPOCH));
         let env = Env::default().with_clock(clock.clone()).with_seed(seed);
-        Self { disk, clock, env, watch: Arc::default(), is_full: false, past_faults: 0 }
+        let (folder, watch) = (FOLDER.to_owned(), Arc::default());
+        Self { disk, clock, folder, link: None, env, watch, is_full: false, past_faults: 0 }
+    }
+
+    /// Gives it a way to `store`, where its database lives if it has a `home`.
+    pub fn connect(&mut self, store: &SimStore, home: Option<String>) {
+        self.watch.lock().peak_bytes = home.as_ref().map(|_| 0);
+        self.link = Some(Link::new(store, &self.disk, &self.env, home));
+    }
+
+    /// The name of its database in the store, if that is remote.
+    pub fn home(&self) -> Option<&str> {
+        self.link.as_ref()?.home.as_deref()
+    }
+
+    pub fn standing(&self) -> Standing {
+        self.link.as_ref().map_or(Standing::Writer, |link| link.standing.get())
+    }
+
+    /// The most that a remote database's disk has held since the last call. A disk that has
+    /// failed gives nothing, as it may have kept what was to be removed.
+    pub fn take_peak_bytes(&self) -> Option<u64> {
+        let peak_bytes = self.watch.lock().peak_bytes.as_mut().map(std::mem::take)?;
+        (self.disk_faults() == 0).then(|| peak_bytes.max(self.disk.used_bytes()))
+    }
+
+    /// The files of the database.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.disk.files().into_iter().filter(|path| path.starts_with(&self.folder)).collect()
     }
 
     fn watch_disk(&self) {
@@ -69,15 +104,19 @@ impl Machine {
             .budget(budget.clone())
             .durability(setup.durability)
             .max_open_files(setup.max_open_files);
-        (options, budget)
+        match self.link.as_ref().zip(self.home()) {
+            Some((link, home)) => (options.remote(link.store.clone(), home, DISK_BYTES), budget),
+            None => (options, budget),
+        }
     }
 
     /// Ends the process, and returns how: a mishap may have ended it in a worse way.
     pub fn crash(&mut self, crash: Crash) -> Crash {
         let crash = self.disk.crashed().map_or(crash, |earlier| earlier.max(crash));
-        self.past_faults = self.faults();
+        self.past_faults = self.disk_faults();
         self.disk = self.disk.crash(crash);
         self.watch_disk();
+        self.link.iter_mut().for_each(|link| link.renew(&self.disk, &self.env));
         crash
     }
 
@@ -91,6 +130,7 @@ impl Machine {
     }
 
     pub fn heal(&mut self) {
+        self.link.iter().for_each(Link::heal);
         self.disk.clear_faults();
         self.disk.set_capacity(None);
         self.past_faults += u64::from(std::mem::take(&mut self.is_full));
@@ -112,6 +152,11 @@ impl Machine {
 
     /// A count that moves when calls have failed.
     pub fn faults(&self) -> u64 {
+        self.disk_faults() + self.link.as_ref().map_or(0, Link::faults)
+    }
+
+    /// The same, without requests to the store.
+    pub fn disk_faults(&self) -> u64 {
         self.past_faults + self.disk.counters().faults
     }
 
@@ -125,6 +170,7 @@ impl Machine {
         match error.kind() {
             ErrorKind::NoSpace => !self.is_sound_since(faults),
             ErrorKind::Io => self.faults() != faults || self.needs_reopening(),
+            ErrorKind::Fenced => self.standing() != Standing::Writer,
             _ => false,
         }
     }
@@ -151,6 +197,7 @@ impl Watch {
             }));
         }
         self.calls += 1;
+        self.peak_bytes = self.peak_bytes.map(|peak| peak.max(disk.used_bytes()));
         self.armed.retain_mut(|(mishap, on, calls_to_pass)| {
             if on.is_some_and(|kind| kind != call.kind) {
                 return true;

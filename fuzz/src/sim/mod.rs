@@ -3,34 +3,41 @@
 //! An error is allowed only from a call during which the disk failed or was full. So a history
 //! also shows that the engine resumes by itself once the cause is gone.
 
+mod copies;
 mod hold;
+mod link;
+mod loads;
 mod machine;
 mod neighbour;
 mod reads;
+mod remote;
 mod restart;
 mod session;
 mod writes;
 
-use tarndb::{Db, Error};
+use tarndb::{Db, Error, ErrorKind};
 use tarndb_io::sim::{Crash, SimDisk};
 
 use crate::Tally;
 use crate::history::{History, Job, Setup, Step, Visit};
 use crate::model::Journal;
 use crate::verdict::{Verdict, Violation};
+pub(crate) use copies::{Taken, expect_copy};
 use hold::Held;
+pub(crate) use link::{Standing, Watching};
 pub(crate) use machine::{FOLDER, Machine};
 use neighbour::Neighbour;
+pub(crate) use remote::Legacy;
 use session::{Session, Unsettled};
 
 /// Why a step was cut short.
-enum Stop {
+pub(crate) enum Stop {
     /// The engine gave an error, for which the disk may be to blame.
     Error(Error),
     Violation(Violation),
 }
 
-type Outcome<T = ()> = Result<T, Stop>;
+pub(crate) type Outcome<T = ()> = Result<T, Stop>;
 
 pub(crate) struct Run {
     pub machine: Machine,
@@ -46,6 +53,8 @@ pub(crate) struct Run {
     last_crash: Crash,
     /// Whether the model is known to be in the engine's state. If not, the history ends.
     is_certain: bool,
+    /// Whether the last opening found less than had been written.
+    has_lost_writes: bool,
     files_at_close: Option<usize>,
     /// [`Machine::faults`] at some earlier moments.
     faults_at_open: u64,
@@ -66,6 +75,7 @@ impl Run {
             unsettled: None,
             last_crash: Crash::Kill,
             is_certain: true,
+            has_lost_writes: false,
             files_at_close: None,
             faults_at_open: 0,
             faults_at_hold: 0,
@@ -101,13 +111,19 @@ impl Run {
         .map_err(|violation| violation.context("the closing checks"))
     }
 
-    fn play_step(&mut self, step: &Step) -> Verdict {
+    /// Ends an opening that can do no more.
+    pub fn bury(&mut self) -> Verdict {
         if let Some(crash) = self.machine.disk.crashed() {
             self.crash(crash);
         } else if self.session.is_some() && self.machine.needs_reopening() {
             self.attempt(Self::read_everything)?;
             self.close()?;
         }
+        Ok(())
+    }
+
+    pub fn play_step(&mut self, step: &Step) -> Verdict {
+        self.bury()?;
         // A mishap can be armed for the calls of an opening.
         if self.session.is_none() && !matches!(step, Step::Arm { .. }) {
             self.open()?;
@@ -116,15 +132,18 @@ impl Run {
             self.tally.steps += 1;
             self.attempt(|run| run.take(step))?;
         }
-        Ok(())
+        self.check_disk_use()
     }
 
     /// Runs `call`. Gives `None` if it failed with an error that the disk explains.
-    fn attempt<T>(&mut self, call: impl FnOnce(&mut Self) -> Outcome<T>) -> Verdict<Option<T>> {
+    pub fn attempt<T>(&mut self, call: impl FnOnce(&mut Self) -> Outcome<T>) -> Verdict<Option<T>> {
         let faults = self.machine.faults();
         let outcome = match call(self) {
             Ok(value) => Some(value),
-            Err(Stop::Error(error)) if self.machine.explains(&error, faults) => None,
+            Err(Stop::Error(error)) if self.machine.explains(&error, faults) => {
+                self.tally.fenced_calls += u64::from(error.kind() == ErrorKind::Fenced);
+                None
+            }
             Err(Stop::Error(error)) => return Err(error.into()),
             Err(Stop::Violation(violation)) => return Err(violation),
         };
@@ -139,6 +158,12 @@ impl Run {
     fn take(&mut self, step: &Step) -> Outcome {
         match *step {
             Step::Write(ref ops) => self.write(ops)?,
+            Step::Load { ref ops, finishes } => self.load(ops, finishes)?,
+            Step::Export => self.export()?,
+            Step::Copy => self.copy()?,
+            Step::Publish if self.machine.home().is_some() => self.publish(Db::publish)?,
+            Step::SpoilCache { seed } => self.spoil_cache(seed)?,
+            Step::Publish | Step::Shared(_) => {}
             Step::Pop { family, count } => self.pop(family, count)?,
             Step::Get(source, ref key) => self.get(source, key)?,
             Step::GetMany(source, ref keys) => self.get_many(source, keys)?,
@@ -185,10 +210,11 @@ impl Run {
                     None => self.close()?,
                 }
                 self.setup = setup;
-                if check_first {
+                let is_local = self.machine.home().is_none();
+                if check_first && is_local {
                     self.audit()?;
                 }
-                if read_only_first {
+                if read_only_first && is_local {
                     self.open_read_only()?;
                 }
             }
@@ -203,7 +229,8 @@ impl Run {
         self.resume()?;
         let session = self.session()?;
         session.db.wait_idle()?;
-        if session.snapshots.is_empty() && session.cursors.is_empty() {
+        if session.snapshots.is_empty() && session.cursors.is_empty() && !session.has_checkpoints()
+        {
             let listed = session.db.stats()?.files;
             self.check_files(listed)?;
         }

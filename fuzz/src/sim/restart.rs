@@ -14,14 +14,21 @@ impl Run {
     pub(super) fn close(&mut self) -> Verdict {
         let closed = self.attempt(|run| {
             run.resume()?;
-            run.persist(Db::close)
+            run.publish(Db::close)
         })?;
-        self.session = None;
-        if closed.is_some() && self.machine.is_sound_since(self.faults_at_open) {
-            self.files_at_close = Some(self.machine.disk.files().len());
+        let is_tidy = self.session.take().is_some_and(|session| !session.has_checkpoints())
+            && self.machine.home().is_none();
+        if closed.is_some() && is_tidy && self.machine.is_sound_since(self.faults_at_open) {
+            self.files_at_close = Some(self.machine.files().len());
         }
         // The next opening has a new budget.
         self.neighbour.close().map_err(|violation| violation.context("the neighbour"))
+    }
+
+    /// Closes the database if it is open.
+    pub fn shut(&mut self) -> Verdict {
+        self.bury()?;
+        if self.is_open() { self.close() } else { Ok(()) }
     }
 
     /// Ends the process without a word to the engine.
@@ -35,7 +42,7 @@ impl Run {
     }
 
     /// Opens the database, as often as mishaps make it take.
-    pub(super) fn open(&mut self) -> Verdict {
+    pub fn open(&mut self) -> Verdict {
         self.machine.clock.set(self.journal.model.now);
         while self.session.is_none() {
             match self.machine.disk.crashed() {
@@ -54,9 +61,18 @@ impl Run {
         let opened = Session::open(&self.machine, setup, false, &self.journal, self.unsettled)
             .and_then(|session| Ok((session.read_all()?, session)));
         let (found, session) = opened?;
+        let publishes = self.unsettled.is_some() && self.machine.home().is_some();
+        if publishes {
+            session.db.publish()?;
+        }
         self.check_wrecks()?;
         let crash = std::mem::replace(&mut self.last_crash, Crash::Kill);
+        let writes = self.journal.writes_at_risk();
         self.is_certain &= found?.explain(&mut self.journal, crash, self.unsettled.take())?;
+        self.has_lost_writes = self.journal.writes_at_risk() < writes;
+        if publishes {
+            self.journal.promise_for_good();
+        }
         (self.faults_at_open, self.faults_at_last_write) = (faults, None);
         if setup.early_jobs == 0 {
             let listed = session.db.stats()?.files;
@@ -74,7 +90,10 @@ impl Run {
             ensure!(self.machine.calls() == 0, "a database in memory has used the disk");
             return Ok(());
         }
-        let mut files = self.machine.disk.files();
+        if self.machine.home().is_some() {
+            return Ok(());
+        }
+        let mut files = self.machine.files();
         files.retain(|path| path.extension().is_some_and(|kind| kind != "log"));
         ensure!(
             files.len() == listed || !self.machine.is_sound_since(self.faults_at_open),

@@ -1,11 +1,12 @@
 //! One opening of the database, with all the handles that the history holds.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use tarndb::{Budget, Db, Family, Result, Snapshot};
 use tarndb_io::sim::Crash;
 
-use super::machine::{FOLDER, Machine};
+use super::machine::Machine;
 use super::reads::CheckedCursor;
 use crate::history::{Key, Settings, Setup};
 use crate::model::{Contents, FamilyModel, Journal};
@@ -17,6 +18,8 @@ pub(crate) struct Session {
     pub families: BTreeMap<usize, Family>,
     pub(super) snapshots: BTreeMap<usize, Moment>,
     pub(super) cursors: BTreeMap<usize, CheckedCursor>,
+    /// Each checkpoint that is held has a weak handle to it.
+    pub(super) life: Rc<()>,
 }
 
 /// A snapshot, and the families as it should show them.
@@ -57,12 +60,17 @@ impl Session {
         let (options, budget) = machine.options(setup);
         let db = match setup.in_memory {
             true => Db::in_memory(options)?,
-            false => Db::open(FOLDER, options.read_only(read_only))?,
+            false => Db::open(&machine.folder, options.read_only(read_only))?,
         };
         (0..setup.early_jobs).for_each(|_| _ = budget.step(0));
         if let Some(Unsettled::Configure(slot, settings)) = unsettled {
             db.family(&name(slot), settings.options())?;
         }
+        Self::of(db, budget, journal)
+    }
+
+    /// Opens all families of `db`.
+    pub fn of(db: Db, budget: Budget, journal: &Journal) -> Result<Self> {
         let mut families = BTreeMap::new();
         for name in db.family_names()? {
             let slot = name.parse().unwrap_or(usize::MAX);
@@ -71,7 +79,12 @@ impl Session {
             let settings = Settings { operator, filters, ..Settings::default() };
             families.insert(slot, db.family(&name, settings.options())?);
         }
-        Ok(Self { db, budget, families, snapshots: BTreeMap::new(), cursors: BTreeMap::new() })
+        let (snapshots, cursors, life) = Default::default();
+        Ok(Self { db, budget, families, snapshots, cursors, life })
+    }
+
+    pub(super) fn has_checkpoints(&self) -> bool {
+        Rc::weak_count(&self.life) > 0
     }
 
     /// Scans every family, and checks that keys ascend and that `get` agrees.

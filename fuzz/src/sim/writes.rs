@@ -5,7 +5,7 @@ use tarndb_compaction::plan::RUNS_TO_SLOW_WRITES;
 use tarndb_io::sim::Crash;
 
 use super::session::{Session, Unsettled, name};
-use super::{Outcome, Run};
+use super::{Outcome, Run, Standing};
 use crate::history::{Action, Job, Op, Source, Span};
 use crate::verdict::Violation;
 
@@ -137,15 +137,28 @@ impl Run {
         }
         self.unsettled = Some(change);
         while self.attempt(|run| run.try_change(change))?.is_none() {
-            if self.machine.needs_reopening() {
+            if self.is_beyond_healing() {
                 return Ok(());
             }
             self.machine.heal();
             self.attempt(Self::read_everything)?;
         }
+        // The journal cannot undo the change, so a lost disk must not either.
+        while self.machine.home().is_some()
+            && self.attempt(|run| run.publish(Db::publish))?.is_none()
+        {
+            if self.is_beyond_healing() {
+                return Ok(());
+            }
+            self.machine.heal();
+        }
         self.unsettled = None;
         change.settle(&mut self.journal);
         Ok(())
+    }
+
+    fn is_beyond_healing(&self) -> bool {
+        self.machine.needs_reopening() || self.machine.standing() != Standing::Writer
     }
 
     fn try_change(&mut self, change: Unsettled) -> Outcome {
