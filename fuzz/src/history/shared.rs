@@ -7,7 +7,7 @@ use tarndb_io::sim::Crash;
 use tarndb_remote::sim::{Fate, RequestKind};
 
 use super::generate::{Generator, Maker, setup};
-use super::{Mishap, Range, SLOTS, Setup, Step};
+use super::{Mishap, Range, SLOTS, Settings, Setup, Step};
 
 /// What the processes keep in their store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -239,6 +239,15 @@ impl Generator<'_> {
         self.plan(steps)
     }
 
+    /// A TTL that comes and goes, which gives one source of a join a past of its own.
+    fn passing_ttl(&mut self) -> [Step; 3] {
+        let family = self.family();
+        let settings = self.usages[family].settings(&mut self.dice);
+        let configure =
+            |ttl_ms| Step::Configure(family, Settings { ttl_ms: Some(ttl_ms), ..settings });
+        [configure(Some(30)), Step::Advance { ms: self.dice.pick(&[10, 1000]) }, configure(None)]
+    }
+
     /// Splits and joins, with writes between them whose deletes reach past their own range.
     fn rescale(&mut self) -> Step {
         let mut steps = vec![Shared::Take(0).into(), self.save(0)];
@@ -259,6 +268,9 @@ impl Generator<'_> {
                         2 => Step::WaitIdle,
                         _ => self.write(self.scale.batch),
                     });
+                }
+                if self.dice.one_in(4) {
+                    steps.extend(self.passing_ttl());
                 }
                 steps.extend([Shared::Take(0).into(), self.save(0)]);
             }
