@@ -59,8 +59,10 @@ tally! {
     store_faults,
     /// Requests before which other processes worked.
     interruptions,
-    /// Openings of a remote database on an empty disk.
+    /// Openings of a remote database that went on from what another had published.
     takeovers,
+    /// Those of them in a folder that was out of date. The others were on an empty disk.
+    returns,
     /// Calls that gave `Fenced`.
     fenced_calls,
     /// Steps after which a remote database's disk was over three quarters full.

@@ -27,7 +27,7 @@ fn every_retained_checkpoint_restores_and_no_object_leaks() {
 
 #[test]
 fn a_remote_database_keeps_what_it_published_and_fences_its_last_writer() {
-    let tally = Mode::Remote.check_all(0..20).unwrap();
+    let tally = Mode::Remote.check_all(0..40).unwrap();
     assert!(tally.takeovers > 0 && tally.fenced_calls > 0 && tally.crowded_steps > 0, "{tally}");
 }
 

@@ -59,6 +59,8 @@ pub(crate) enum Shared {
     /// Replaces the process with one that opens on an empty disk the remote database of a process:
     /// its own, the last that was interrupted, or one so many slots on.
     TakeOver(Option<usize>),
+    /// A writer that has been succeeded opens its old folder again.
+    Return,
     /// Releases the remote database of the process so many slots on.
     ReleaseDatabase(usize),
 }
@@ -95,6 +97,22 @@ const REMOTE: &[(usize, Maker)] = &[
     (12, |g| Step::SpoilCache { seed: g.dice.below(1 << 32) as u64 }),
     (8, |g| Shared::TakeOver(Some(g.dice.pick(&[0, 0, 1, SLOTS - 1]))).into()),
     (1, |g| Shared::ReleaseDatabase(g.dice.below(SLOTS)).into()),
+    // A folder that is out of date, and may hold writes that were never published.
+    (4, |g| {
+        let crash = g.dice.maybe(3, |_| Crash::Kill);
+        let setup = setup(&mut g.dice);
+        let steps = vec![
+            Shared::Switch(0).into(),
+            Step::Restart { crash, check_first: false, read_only_first: false, setup },
+            Shared::Switch(1).into(),
+            Shared::TakeOver(Some(SLOTS - 1)).into(),
+            g.write(g.scale.batch),
+            if g.dice.one_in(2) { Step::Publish } else { Step::WaitIdle },
+            Shared::Switch(0).into(),
+            Shared::Return.into(),
+        ];
+        g.plan(steps)
+    }),
     // A writer that sleeps while its successor writes, compacts and collects.
     (10, |g| {
         let mut meanwhile = vec![Shared::TakeOver(None).into()];

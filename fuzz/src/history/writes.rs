@@ -51,9 +51,10 @@ impl Usage {
     }
 
     /// With values that soon fill a remote database's disk, and no filter, whose work would come
-    /// undone with a lost disk.
+    /// undone with a lost disk. The manifest holds keys whole, so the longest would not fit there.
     pub fn remote(self, dice: &mut Dice<'_>) -> Self {
-        Self { large_odds: dice.pick(&[1, 1, 2, 40]), filters: false, ..self }
+        let shape = if self.shape == Shape::Long { Shape::Paths } else { self.shape };
+        Self { shape, large_odds: dice.pick(&[1, 1, 2, 40]), filters: false, ..self }
     }
 
     pub fn settings(&mut self, dice: &mut Dice<'_>) -> Settings {

@@ -82,10 +82,34 @@ impl Run {
         legacy.standing.set(Standing::Challenged);
         (self.journal, self.unsettled) = (legacy.journal, legacy.unsettled);
         self.open()?;
-        self.journal.promise_for_good();
-        legacy.standing.set(Standing::Fenced { has_lost_writes: self.has_lost_writes });
-        self.tally.takeovers += 1;
+        self.inherit(&legacy.standing);
         Ok(())
+    }
+
+    /// Opens its old folder while `legacy` has the name. That succeeds it, or is refused and
+    /// leaves it the writer.
+    pub fn come_back(&mut self, legacy: Legacy) -> Verdict {
+        self.shut()?;
+        (self.journal, self.unsettled, self.is_certain) = (legacy.journal, legacy.unsettled, true);
+        let refusals = self.tally.fenced_calls;
+        while self.attempt(Self::try_open)?.is_none() {
+            if self.tally.fenced_calls != refusals {
+                return Ok(());
+            }
+            self.bury()?;
+            self.machine.heal();
+        }
+        self.machine.link.iter_mut().for_each(|link| link.standing = Rc::default());
+        self.inherit(&legacy.standing);
+        self.tally.returns += 1;
+        Ok(())
+    }
+
+    /// Books an opening that has gone on from what the last writer had published.
+    fn inherit(&mut self, last_writer: &Cell<Standing>) {
+        self.journal.promise_for_good();
+        last_writer.set(Standing::Fenced { has_lost_writes: self.has_lost_writes });
+        self.tally.takeovers += 1;
     }
 
     /// Makes a call after which all writes so far survive even the loss of a remote database's disk.

@@ -54,7 +54,7 @@ impl Run {
         Ok(())
     }
 
-    fn try_open(&mut self) -> Outcome {
+    pub(super) fn try_open(&mut self) -> Outcome {
         let (faults, files_at_close) = (self.machine.faults(), self.files_at_close.take());
         let setup = self.setup;
         self.machine.begin_opening();

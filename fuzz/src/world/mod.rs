@@ -131,6 +131,7 @@ impl World {
                 })?;
             }
             Shared::TakeOver(offset) => self.take_over(process, offset)?,
+            Shared::Return => self.come_back(process)?,
             Shared::ReleaseDatabase(offset) => self.release_database(process, offset)?,
         }
         Ok(())

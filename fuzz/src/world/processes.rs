@@ -116,6 +116,25 @@ impl World {
         })
     }
 
+    pub(super) fn come_back(&self, process: usize) -> Verdict {
+        let mut slot = self.processes[process].borrow_mut();
+        let Some(run) = slot.as_mut().filter(|run| run.machine.standing() != Standing::Writer)
+        else {
+            return Ok(());
+        };
+        let others = (0..SLOTS).filter(|&other| other != process);
+        let mut legacies = others.filter_map(|other| Some((other, self.legacy_of(other)?)));
+        let Some((other, legacy)) = legacies.find(|(_, it)| Some(&*it.name) == run.machine.home())
+        else {
+            return Ok(());
+        };
+        let _still = self.processes[other].try_borrow_mut();
+        self.framed(Frame { process, legacy: None, errand: Errand::Other }, || {
+            run.come_back(legacy)
+        })
+        .map_err(|violation| violation.context("the returning writer"))
+    }
+
     pub(super) fn release_database(&self, process: usize, offset: usize) -> Verdict {
         self.work(process, None, Errand::Other, |run| {
             let legacy = if offset == 0 {
