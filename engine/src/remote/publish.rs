@@ -81,7 +81,7 @@ impl Tier {
     /// Publishes a database that has just been opened, and leaves the clearing up for later.
     pub(super) fn announce(&self, core: &Core) -> Result<()> {
         let image = core.catalog.lock().image(core);
-        self.put(core, &self.turn.lock(), &image)
+        block_on(self.lease.announce(&self.contents(core, &self.turn.lock(), &image)?))
     }
 
     pub(super) fn publish_for_good(&self, core: &Core, is_flushed: bool) -> Result<()> {
@@ -100,7 +100,8 @@ impl Tier {
         let catalog = core.catalog.lock();
         let (image, version) = (catalog.image(core), catalog.version());
         drop(catalog);
-        let published = self.put(core, turn, &image).and_then(|()| {
+        let published = self.contents(core, turn, &image).and_then(|contents| {
+            block_on(self.lease.publish(&contents))?;
             let (count, objects) = (self.outbox.remote_count(), self.outbox.objects());
             block_on(self.lease.keep_only(&objects))?;
             self.outbox.has_new_pins.store(false, Relaxed);
@@ -112,14 +113,14 @@ impl Tier {
         self.reported(core, published)
     }
 
-    fn put(&self, core: &Core, turn: &Turn<'_>, image: &Image) -> Result<()> {
+    /// Sends the files of `image`, and says what it is made of.
+    fn contents(&self, core: &Core, turn: &Turn<'_>, image: &Image) -> Result<Contents> {
         self.send_all(core, turn, &image.files())?;
         prefer_indexes(image);
-        let contents = Contents {
+        Ok(Contents {
             objects: image.manifest().objects(),
             metadata: image.local_manifest().encode()?,
-        };
-        block_on(self.lease.publish(&contents))
+        })
     }
 
     fn clear_if_fenced(&self) {

@@ -206,14 +206,20 @@ impl Lease {
 
     /// Makes `contents`, whose objects this writer keeps, what the name opens as.
     pub async fn publish(&self, contents: &Contents) -> Result<()> {
+        self.announce(contents).await?;
+        self.check().await
+    }
+
+    /// Like [`publish`](Self::publish), without asking whether a successor has come first. That
+    /// will do for a state which holds no write of this writer.
+    pub async fn announce(&self, contents: &Contents) -> Result<()> {
         self.fenced().cloned().map_or(Ok(()), Err)?;
         let state = {
             let mut held = self.held.lock();
             held.states += 1;
             (self.claim, held.states)
         };
-        self.store.bucket.put_record(&self.records.state(state), contents).await?;
-        self.check().await
+        self.store.bucket.put_record(&self.records.state(state), contents).await
     }
 
     /// Lets go of all but `objects`, which include those of the state just published, and of all
