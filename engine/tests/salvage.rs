@@ -155,7 +155,7 @@ fn a_sound_database_checks_clean_and_stays_as_it_is() {
     let report = check(DB, world.options()).unwrap();
     assert!(report.problems.is_empty() && report.notes.is_empty(), "{report:?}");
     assert_eq!((report.families, report.files), (5, files.len()));
-    assert_eq!(report.bytes, files.values().map(|bytes| bytes.len() as u64).sum());
+    assert_eq!(report.bytes, files.values().map(|bytes| bytes.len() as u64).sum::<u64>());
     assert!(report.entries > 60 && report.log_records > 0);
     assert!(world.files() == files);
 }
