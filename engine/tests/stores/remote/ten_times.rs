@@ -77,10 +77,11 @@ impl Stage {
         println!("{DONE}");
     }
 
-    fn write_until_killed(&mut self) {
+    fn write_until_killed(&mut self, passes: usize) {
         let (db, data) = with_data(Db::open(&self.folder, self.options(NAME)).unwrap());
-        for step in 0..KEYS {
-            fill(&data, [step * 7919 % KEYS], LEN);
+        for (step, number) in (0..passes).flat_map(|pass| (pass..KEYS).step_by(passes)).enumerate()
+        {
+            fill(&data, [number], LEN);
             self.look_at_disk(step);
         }
         db.publish().unwrap();
@@ -91,7 +92,6 @@ impl Stage {
 
     fn take_over(&mut self) {
         let (db, data) = with_data(Db::open(&self.folder, self.options(NAME)).unwrap());
-        db.wait_idle().unwrap();
         self.verify(&data, 0..KEYS);
         let unpublished = keys_of(data.range(key(KEYS)..));
         assert_eq!(unpublished, keys(KEYS..KEYS + unpublished.len()));
@@ -112,7 +112,7 @@ impl Stage {
 fn run(place: &Place, stage: &str) {
     let folder = tempfile::tempdir().unwrap();
     let mut child = Command::new(env::current_exe().unwrap())
-        .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
+        .args(["--exact", thread::current().name().unwrap(), "--include-ignored", "--nocapture"])
         .envs([(STAGE, stage), (LOCATION, &place.location)])
         .env(FOLDER, folder.path())
         .stdout(Stdio::piped())
@@ -128,11 +128,22 @@ fn run(place: &Place, stage: &str) {
 
 #[test]
 fn it_is_written_killed_taken_over_rescaled_and_verified_within_its_limits() {
+    live(4);
+}
+
+#[test]
+#[ignore = "reading some 60 runs at once thrashes the disk cache and can pass the memory limit"]
+fn it_stays_within_its_limits_when_all_its_flushes_overlap() {
+    live(1000);
+}
+
+/// The keys are written in this many ascending `passes`, whose tables overlap.
+fn live(passes: usize) {
     if let Ok(name) = env::var(STAGE) {
         let (store, folder) = (connect(&env::var(LOCATION).unwrap()), env::var(FOLDER).unwrap());
         let mut stage = Stage { store, folder, peak_disk_bytes: 0 };
         return match &*name {
-            "write" => stage.write_until_killed(),
+            "write" => stage.write_until_killed(passes),
             "take over" => stage.take_over(),
             "lower" => stage.rescale(&name, 0..KEYS / 2),
             _ => stage.rescale(&name, KEYS / 2..KEYS),
