@@ -111,7 +111,7 @@ pub trait RemoteFile: ReadFile {
     /// Where the byte at `offset` is kept, for a message.
     fn place(&self, offset: u64) -> String;
 
-    /// How far ahead of a long scan it is worth fetching.
+    /// How much all long scans together may fetch ahead, without evicting it again unread.
     fn read_ahead_bytes(&self) -> u64;
 
     /// Drops these bytes from the cache, as they have failed their checksum.

@@ -89,6 +89,12 @@ impl<T: Pod> Deref for Scratch<T> {
     }
 }
 
+impl<T: Pod> AsRef<[T]> for Scratch<T> {
+    fn as_ref(&self) -> &[T] {
+        self
+    }
+}
+
 impl<T: Pod> DerefMut for Scratch<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {

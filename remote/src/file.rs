@@ -6,9 +6,10 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
+use bytes::Bytes;
 use object_store::path::Path;
 use serde::{Deserialize, Serialize};
-use tarndb_io::{Error, ErrorKind, PART_BYTES, ReadFile, Result};
+use tarndb_io::{Error, ErrorKind, Memory, PART_BYTES, ReadFile, Result, Scratch};
 
 use crate::Token;
 
@@ -42,16 +43,17 @@ impl SharedFile {
     }
 
     /// Reads one part from `copy`, and verifies it.
-    pub(crate) fn read_part(&self, copy: &dyn ReadFile, part: usize) -> Result<Vec<u8>> {
+    pub(crate) fn read_part(&self, copy: &dyn ReadFile, part: usize) -> Result<Bytes> {
         let range = self.part_range(part);
-        let mut bytes = vec![0; (range.end - range.start) as usize];
+        // The allocator would keep buffers of this size. Whoever holds a part counts it.
+        let mut bytes = Scratch::zeroed(&Memory::default(), (range.end - range.start) as usize);
         copy.read_at(range.start, &mut bytes)?;
         if copy.size() != self.size || !self.is_part(part, &bytes) {
             let (name, Range { start, end }) = (&self.name, range);
             let message = format!("{name} is damaged between offsets {start} and {end}");
             return Err(Error::new(ErrorKind::Corruption, message));
         }
-        Ok(bytes)
+        Ok(Bytes::from_owner(bytes))
     }
 
     /// Checks that `copy` has exactly this file's bytes.
@@ -69,7 +71,7 @@ struct Parts {
     file: SharedFile,
     copy: std::sync::Arc<dyn ReadFile>,
     unread: Range<usize>,
-    part: io::Cursor<Vec<u8>>,
+    part: io::Cursor<Bytes>,
 }
 
 impl Read for Parts {

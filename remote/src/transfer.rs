@@ -148,7 +148,7 @@ impl Bucket {
         arrived: impl FnMut(usize, u64, Bytes) -> Result<()>,
     ) -> Result<()> {
         let start = |object: &Object, part| {
-            let bytes = Bytes::from(object.file.read_part(&*open(&object.file)?, part)?);
+            let bytes = object.file.read_part(&*open(&object.file)?, part)?;
             let path = object.part_path(part);
             Ok(async move { self.put(&path, bytes.clone()).await.map(|()| bytes) })
         };

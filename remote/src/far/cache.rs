@@ -23,7 +23,6 @@ const MAX_HEAT: u8 = 3;
 const INDEX_TURNS: u8 = 8;
 /// What a slot takes in the maps and lists here.
 const SLOT_MEMORY_BYTES: usize = 40;
-const MAX_READ_AHEAD_BYTES: u64 = 8 << 20;
 
 /// The cached pieces of one file.
 #[derive(Default)]
@@ -182,9 +181,8 @@ impl DiskCache {
         free + segments * self.geometry.slots as u64 * self.geometry.piece_bytes >= bytes
     }
 
-    /// How far ahead of a scan to fetch. Several scans must fit at once.
     pub(super) fn read_ahead_bytes(&self) -> u64 {
-        (self.limit_bytes / 32).min(MAX_READ_AHEAD_BYTES)
+        self.limit_bytes / 6
     }
 
     pub(super) fn is_open(&self) -> bool {

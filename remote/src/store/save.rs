@@ -178,7 +178,8 @@ impl Store {
         let is_released = self.bucket.exists(&Record::Released.path(plan.token)).await?
             || !self.bucket.exists(&Record::Pin.path(plan.token)).await?;
         if is_released {
-            let message = format!("save {} was released before it was whole", plan.token);
+            let message =
+                format!("save {} was released before it was whole, or deleted at once", plan.token);
             return Err(Error::new(ErrorKind::Fenced, message));
         }
         Ok(true)

@@ -41,6 +41,7 @@ pub struct Folder {
     sync_failure: Mutex<Option<Error>>,
     traffic: Traffic,
     staging: OnceLock<Weak<dyn Staging>>,
+    scans: Arc<()>,
 }
 
 impl Folder {
@@ -56,12 +57,18 @@ impl Folder {
             sync_failure,
             traffic,
             staging: OnceLock::new(),
+            scans: Arc::new(()),
         })
     }
 
     /// Tells `staging` of all files from now on.
     pub fn set_staging(&self, staging: Weak<dyn Staging>) {
         self.staging.get_or_init(|| staging);
+    }
+
+    /// Each long scan of its remote files holds a clone of this.
+    pub(crate) fn scans(&self) -> &Arc<()> {
+        &self.scans
     }
 
     pub(super) fn staging(&self) -> Option<Arc<dyn Staging>> {
