@@ -24,8 +24,9 @@ const RUNS_PER_SMALL_TIER: usize = 8;
 const RUNS_TO_FORCE_MERGE: usize = 56;
 /// How much larger than its largest input the result of a tier's merge must be.
 const TIER_GROWTH: f64 = 4.0;
-/// Once writes pause, each run is this many times larger than all newer ones together.
-const LEVEL_GROWTH: f64 = 16.0;
+/// Once writes pause, each run is this many times larger than all newer ones together. A stream that
+/// pauses often pays one more than this in rewrites, and in uploads, for each byte and level.
+const LEVEL_GROWTH: f64 = 3.0;
 /// The share of garbage that is let be: while writes go on, and once they pause.
 const BUSY_GARBAGE: f64 = 0.6;
 const IDLE_GARBAGE: f64 = 0.25;
@@ -152,8 +153,8 @@ mod tests {
     fn a_pause_makes_levels_of_tiers() {
         let idle = |sizes| Survey { idle: true, ..tree(sizes, 0) };
         assert_eq!(chosen(&idle(&[1, 1, 1, 100])), Some(0..3));
-        assert_eq!(chosen(&idle(&[3, 100])), None);
-        assert_eq!(chosen(&idle(&[10, 100])), Some(0..2));
+        assert_eq!(chosen(&idle(&[30, 100])), None);
+        assert_eq!(chosen(&idle(&[40, 100])), Some(0..2));
     }
 
     #[test]
