@@ -1,5 +1,6 @@
 //! Requests to an object store. Each can be repeated safely, and is when it fails.
 
+mod body;
 mod connect;
 mod folder;
 
@@ -166,7 +167,7 @@ impl Bucket {
         let get = || async {
             let _turn = self.reads.acquire().await;
             let options = object_store::GetOptions::new().with_range(range.clone());
-            found(async { self.objects.get_opts(path, options).await?.bytes().await }.await)
+            found(async { body::receive(self.objects.get_opts(path, options).await?).await }.await)
         };
         let bytes = self.request(Count::Gets, "read", path, get).await?;
         self.count(Count::BytesRead, bytes.as_ref().map_or(0, Bytes::len));

@@ -6,7 +6,7 @@
 //! A hit takes only its own file's lock, for reading. A slot changes hands under that lock, so never
 //! in the middle of a read.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use arc_swap::ArcSwapOption;
+use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
 use tarndb_io::{Charge, FileSystem, Memory, Result};
 

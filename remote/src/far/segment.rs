@@ -45,7 +45,13 @@ impl Geometry {
     }
 
     pub fn offset(self, slot: usize) -> u64 {
-        (self.slots * ENTRY_BYTES).next_multiple_of(4096) as u64 + slot as u64 * self.piece_bytes
+        (self.slots * ENTRY_BYTES).next_multiple_of(self.alignment()) as u64
+            + slot as u64 * self.piece_bytes
+    }
+
+    /// Aligned writes let the page cache take large pages, which are quicker to read.
+    fn alignment(self) -> usize {
+        (self.slots.next_power_of_two() * self.piece_bytes as usize / 128).clamp(4 << 10, 1 << 20)
     }
 
     pub fn segment_bytes(self) -> u64 {

@@ -112,7 +112,7 @@ impl Stage {
 fn run(place: &Place, stage: &str) {
     let folder = tempfile::tempdir().unwrap();
     let mut child = Command::new(env::current_exe().unwrap())
-        .args(["--exact", thread::current().name().unwrap(), "--include-ignored", "--nocapture"])
+        .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
         .envs([(STAGE, stage), (LOCATION, &place.location)])
         .env(FOLDER, folder.path())
         .stdout(Stdio::piped())
@@ -132,7 +132,6 @@ fn it_is_written_killed_taken_over_rescaled_and_verified_within_its_limits() {
 }
 
 #[test]
-#[ignore = "reading some 60 runs at once thrashes the disk cache and can pass the memory limit"]
 fn it_stays_within_its_limits_when_all_its_flushes_overlap() {
     live(1000);
 }
