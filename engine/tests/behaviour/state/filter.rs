@@ -19,7 +19,7 @@ fn compaction_removes_what_the_filter_rejects() {
     data.merge("list", "le").unwrap();
     db.flush().unwrap();
     assert_value(&data, "a", "stale");
-    db.wait_idle().unwrap();
+    data.compact().unwrap();
     assert_eq!(keys_of(data.cursor()), ["z"]);
     ["a", "large", "list"].iter().for_each(|key| assert_absent(&data, key));
 }
