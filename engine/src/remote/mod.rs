@@ -36,7 +36,7 @@ use warm::Warmer;
 pub(crate) use warm::open_together;
 
 /// Background work that has failed waits at most this many ticks.
-const MAX_PAUSE_TICKS: u32 = 16;
+const MAX_PAUSE_TICKS: u32 = 32;
 
 pub(crate) struct Tier {
     lease: Arc<Lease>,

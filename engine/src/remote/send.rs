@@ -83,10 +83,12 @@ impl Tier {
         self.lease.fenced().cloned().map_or(Ok(()), Err)?;
         core.work.stalls.add(self.is_crowded(core).into());
         loop {
-            self.send_while(core, || self.is_crowded(core))?;
-            match core.oldest_unflushed().filter(|_| self.is_crowded(core)) {
+            // Where the store fails, a flush may still make room: it frees a memtable and a log.
+            let sent = self.send_while(core, || self.is_crowded(core));
+            match core.oldest_unflushed() {
+                _ if !self.is_crowded(core) => return Ok(()),
                 Some(generation) => core.wait_flushed(generation)?,
-                None => return Ok(()),
+                None => return sent,
             }
         }
     }
