@@ -12,7 +12,7 @@ use tarndb::{Budget, Db, Durability, FamilyOptions, Merge, Options, Result};
 const LIMIT: usize = 16 << 20;
 const LISTS: u64 = 20_000;
 const APPENDS: u64 = 16 * LISTS;
-const ROUNDS: usize = 61;
+const ROUNDS: usize = 41;
 
 fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     let unguarded = Merge::custom("join", |_, _, operands| operands.concat());
@@ -41,7 +41,11 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
 
 fn nanoseconds_per_append(db: &Db, merge: Merge, giant_bytes: usize) -> Result<f64> {
     let lists = db.family("lists", FamilyOptions::default().merge(merge).max_value_len(LIMIT))?;
+    // Every case writes as much, and ends with a small memtable, which sizes the next one.
+    db.family("ballast", FamilyOptions::default())?.put("rest", vec![0; LIMIT - giant_bytes])?;
     lists.merge("giant", vec![0; giant_bytes])?;
+    db.flush()?;
+    lists.merge("small", "")?;
     db.flush()?;
     let (mut rng, start) = (fastrand::Rng::with_seed(1), Instant::now());
     for _ in 0..APPENDS {

@@ -96,7 +96,7 @@ impl Db {
     }
 
     /// Fixes this moment, across all families, as a set of immutable files. It does not wait for
-    /// the flush that writes them, and holds up other writers for microseconds.
+    /// the flush that writes them, and holds up other writers only while it swaps memtables.
     pub fn checkpoint(&self) -> Result<Checkpoint> {
         Checkpoint::take(self)
     }
